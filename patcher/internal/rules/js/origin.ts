@@ -1,0 +1,40 @@
+// For dsh-llm-pi-ai: records whether a failure arose before or after the
+// request was sent. Codes cannot tell: "No API key" looks like any unknown
+// upstream error.
+
+import * as retryFiveLlm from '@deepseek-ai/dsh-llm'
+
+/** Returns pi-ai's options for one call, changed to report when the request is sent. */
+type RetryFiveWatch = <Options>(model: { baseUrl?: string }, options: Options) => Options
+
+/** Runs the body of the adapter's stream method, and notes the origin of its failure. */
+async function* retryFiveOrigin<Adapter>(
+  adapter: Adapter,
+  body: (this: Adapter, watch: RetryFiveWatch) => AsyncIterable<RetryFiveChunk>,
+): AsyncGenerator<RetryFiveChunk> {
+  let origin = 'local' as RetryFiveOrigin
+  const watch: RetryFiveWatch = (model, options) => ({
+    ...options,
+    // Every pi-ai protocol calls this just before it sends. A returned value
+    // replaces the request, so only an earlier onPayload may supply one.
+    async onPayload(...args: unknown[]) {
+      const payload = await (options as { onPayload?: (...args: unknown[]) => unknown }).onPayload?.(...args)
+      if (!retryFiveMalformed(model.baseUrl)) origin = 'upstream'
+      return payload
+    },
+  })
+  try {
+    for await (const chunk of body.call(adapter, watch)) {
+      if (chunk.type === 'finish' && 'failure' in chunk.reason) retryFiveOrigins().set(chunk.reason.failure, origin)
+      yield chunk
+    }
+  } catch (error) {
+    // dsh-llm would turn the throw into a frame too, but with a copy of the
+    // failure. A local fault gets the code that dsh-llm would have given it.
+    let failure = retryFiveFailure(error)
+    if (failure.code === 'ABORTED') throw error
+    if (origin === 'local' && !(error instanceof retryFiveLlm.HarnessError)) failure = { ...failure, code: 'UNKNOWN' }
+    retryFiveOrigins().set(failure, origin)
+    yield { type: 'finish', reason: { kind: 'error', failure } }
+  }
+}

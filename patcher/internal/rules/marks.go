@@ -1,0 +1,86 @@
+package rules
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+)
+
+// A patched module holds each insertion between two comments, and ends with
+// the helpers between two lines. The first of those lines carries the rule
+// set's ID and a sum of all that was inserted. Every later release must go on
+// reading these marks.
+const (
+	markOpen   = "/*r5<*/"
+	markClose  = "/*>r5*/"
+	blockOpen  = "// dsh-retry-five begin: rules %s, sum %s. Undo with: dsh-retry-five restore"
+	blockClose = "// dsh-retry-five end"
+)
+
+var (
+	insertion = regexp.MustCompile(`(?s)/\*r5<\*/.*?/\*>r5\*/`)
+	// block starts with a literal, which makes the search fast. The line break
+	// before it is ours too.
+	block = regexp.MustCompile(`(?s)\n// dsh-retry-five begin: rules (\w+), sum (\w+)[^\n]*\n(.*?)// dsh-retry-five end(?:\r?\n)?`)
+)
+
+// State says what has been done to a module.
+type State string
+
+// The states of a module.
+const (
+	Unpatched State = "unpatched"
+	Patched   State = "patched"  // by this rule set
+	Outdated  State = "outdated" // by another rule set
+	Altered   State = "altered"  // patched, and then our insertions were edited
+	Built     State = "built"    // compiled from patched sources, which drops the marks
+)
+
+// Inspect returns the state of a module, without parsing it.
+func Inspect(src []byte) State {
+	found := block.FindSubmatch(src)
+	switch {
+	case found == nil && bytes.Contains(src, []byte("function retryFive")) && !bytes.Contains(src, []byte(markOpen)):
+		return Built
+	case found == nil && bytes.Contains(src, []byte("retryFive")):
+		return Altered
+	case found == nil:
+		return Unpatched
+	case string(found[2]) != insertedSum(src, found[3]):
+		return Altered
+	case string(found[1]) != ID():
+		return Outdated
+	}
+	return Patched
+}
+
+// Strip removes what [Patch] inserted, by any rule set, and nothing else.
+func Strip(src []byte) []byte {
+	if at := block.FindIndex(src); at != nil {
+		src = bytes.Join([][]byte{bytes.TrimSuffix(src[:at[0]], []byte("\r")), src[at[1]:]}, nil)
+	}
+	return insertion.ReplaceAll(src, nil)
+}
+
+func mark(text string) string { return markOpen + text + markClose }
+
+// appendBlock appends the helpers to an edited module, with its line ending.
+func appendBlock(edited, helpers []byte) []byte {
+	text := fmt.Appendf(nil, "\n"+blockOpen+"\n%s"+blockClose+"\n", ID(), insertedSum(edited, helpers), helpers)
+	if bytes.Contains(edited, []byte("\r\n")) || bytes.HasSuffix(edited, []byte("\r")) {
+		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}
+	return append(edited, text...)
+}
+
+// insertedSum ignores line endings, which Git and editors convert.
+func insertedSum(src, helpers []byte) string {
+	inserted := bytes.Join(append(insertion.FindAll(src, -1), helpers), nil)
+	return shortSum(bytes.ReplaceAll(inserted, []byte("\r"), nil))
+}
+
+func shortSum(data []byte) string {
+	sum := sha256.Sum256(data)
+	return fmt.Sprintf("%x", sum[:6])
+}

@@ -1,0 +1,130 @@
+// Package rules holds the edits that make DSH retry, and the helpers that they
+// call. It works on the bytes of one module and knows nothing of installs.
+//
+// One set serves every release, built or as TypeScript. Each rule wraps a seam
+// that all known releases have, and is anchored on property names and string
+// literals, which survive bundling and minifying.
+package rules
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"dsh-retry-five/jscheck"
+)
+
+// Packages names the patched packages in the order in which separate files
+// must be written. With the first alone, or the first two, nothing gets worse;
+// with only the last two, some local faults would be retried.
+var Packages = []string{"dsh-llm-pi-ai", "dsh-agent-loop", "dsh-llm-retry"}
+
+//go:embed js/*.ts
+var helperFiles embed.FS
+
+type ruleSet struct {
+	helpers []string
+	edits   []jscheck.Edit
+}
+
+var sets = map[string]ruleSet{
+	"dsh-llm-pi-ai": {
+		helpers: []string{"failure.ts", "origin.ts"},
+		edits: []jscheck.Edit{{
+			Name:   "record-origin",
+			Find:   `$_.models.streamSimple($$$)`,
+			Node:   jscheck.GeneratorBody,
+			Before: `yield* retryFiveOrigin(this, async function* (retryFiveWatch) {`,
+			After:  `})`,
+		}, {
+			Name:   "watch-send",
+			Find:   `$_.models.streamSimple($model, $_, $options)`,
+			Node:   "$options",
+			Before: `retryFiveWatch($model, `,
+			After:  `)`,
+		}},
+	},
+	"dsh-agent-loop": {
+		helpers: []string{"failure.ts", "cap.ts"},
+		edits: []jscheck.Edit{{
+			Name:   "guard-stream",
+			Find:   `$_?.stream($request, $$$) ?? this.loopCtx.llm.stream($request, $$$)`,
+			Before: `retryFiveStream(this, $request, () => `,
+			After:  `)`,
+		}, {
+			Name:   "cap-attempts",
+			Find:   `$dispatch.waterfall("agent/request-error", $$$)`,
+			Node:   "$dispatch",
+			Before: `retryFiveCap(this, `,
+			After:  `)`,
+		}},
+	},
+	"dsh-llm-retry": {
+		helpers: []string{"policy.ts"},
+		edits: []jscheck.Edit{{
+			Name:   "one-policy",
+			Find:   `$_.on("agent/request-error", $listener)`,
+			Node:   "$listener",
+			Before: `retryFivePolicy(`,
+			After:  `)`,
+		}, {
+			Name:   "wait-by-attempt",
+			Find:   `$config.initialDelayMs * 2 ** $exponent`,
+			Node:   "$exponent",
+			Before: `retryFiveExponent($config, `,
+			After:  `)`,
+		}},
+	},
+}
+
+// ID identifies this rule set. Any change to a rule or a helper changes it.
+var ID = sync.OnceValue(func() string {
+	var all []byte
+	for _, pkg := range Packages {
+		all = fmt.Appendf(all, "%q%s", sets[pkg].edits, sets[pkg].helperSource())
+	}
+	return shortSum(all)
+})
+
+func (s ruleSet) helperSource() []byte {
+	var parts [][]byte
+	for _, name := range s.helpers {
+		text, err := helperFiles.ReadFile("js/" + name)
+		if err != nil {
+			panic(err)
+		}
+		parts = append(parts, text)
+	}
+	return bytes.Join(parts, []byte("\n"))
+}
+
+// Patch returns the unpatched module src of pkg, one of [Packages], with the
+// rules applied and the helpers appended. It only inserts, so [Strip] gives
+// src back. Errors are those of [jscheck.Apply].
+func Patch(pkg string, typescript bool, src []byte) ([]byte, error) {
+	set := sets[pkg]
+	name, helpers := "index.ts", set.helperSource()
+	if !typescript {
+		var err error
+		name = "index.js"
+		if helpers, err = jscheck.StripTypes(helpers); err != nil {
+			return nil, err
+		}
+	}
+	edits := slices.Clone(set.edits)
+	for i, edit := range edits {
+		edits[i].Before, edits[i].After = mark(edit.Before), mark(edit.After)
+	}
+	edited, err := jscheck.Apply(name, src, edits)
+	if err != nil {
+		return nil, err
+	}
+	patched := appendBlock(edited, helpers)
+	if !bytes.Equal(Strip(patched), src) {
+		return nil, errors.New("the module holds text that looks like our marks")
+	}
+	return patched, jscheck.Check(name, patched)
+}
