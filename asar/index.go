@@ -1,0 +1,165 @@
+package asar
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+)
+
+// An index is the tree of names in a header.
+type index struct {
+	root  node
+	nodes []node // each folder's children lie together, sorted by name
+}
+
+// A node is a file, folder or link.
+type node struct {
+	name string
+	// For a file, its record in the header; for a link, its target there; for
+	// a folder, its children in index.nodes.
+	span
+	seq      uint32 // the order in the header
+	kind     kind
+	unpacked bool
+}
+
+type kind uint8
+
+const (
+	kindFile kind = iota
+	kindFolder
+	kindLink
+)
+
+func (n *node) mode() fs.FileMode {
+	return [...]fs.FileMode{kindFile: 0o444, kindFolder: fs.ModeDir | 0o555, kindLink: fs.ModeSymlink | 0o777}[n.kind]
+}
+
+func (x *index) children(folder *node) []node { return x.nodes[folder.start:folder.end] }
+
+// child returns the named entry of folder, or nil.
+func (x *index) child(folder *node, name string) *node {
+	children := x.children(folder)
+	i, found := slices.BinarySearchFunc(children, name, func(n node, name string) int {
+		return strings.Compare(n.name, name)
+	})
+	if !found {
+		return nil
+	}
+	return &children[i]
+}
+
+// An indexer builds an index in one pass over a header.
+type indexer struct {
+	scanner
+	index
+	header  []byte
+	layout  *layout
+	pending []node // the children met so far of the folders still open
+	count   uint32
+}
+
+// newIndex indexes header, and tells layout of each packed file.
+func newIndex(header []byte, layout *layout) (index, error) {
+	x := indexer{scanner: newScanner(header, span{0, uint32(len(header))}), header: header, layout: layout}
+	root, err := x.entry(".", 0)
+	switch {
+	case errors.Is(err, ErrLimit):
+		return index{}, err
+	case err != nil:
+		return index{}, fmt.Errorf("%w: its header is not JSON: %w", ErrFormat, err)
+	case root.kind != kindFolder:
+		return index{}, fmt.Errorf("%w: its header lists no files", ErrFormat)
+	}
+	if _, err := x.ReadToken(); !errors.Is(err, io.EOF) {
+		return index{}, fmt.Errorf("%w: its header goes on after the JSON", ErrFormat)
+	}
+	x.root = root
+	return x.index, nil
+}
+
+// entry reads the record of an entry that lies inside depth folders.
+func (x *indexer) entry(name string, depth int) (node, error) {
+	var size, offset, link, children span
+	n := node{name: name, seq: x.count}
+	record, err := x.object(func(key string) (err error) {
+		if key == "files" {
+			n.kind = kindFile
+			if x.PeekKind() == '{' {
+				n.kind = kindFolder
+				children, err = x.folder(depth)
+				return err
+			}
+		}
+		value, err := x.value()
+		switch key {
+		case "size":
+			size = value
+		case "offset":
+			offset = value
+		case "link":
+			link = value
+		case "unpacked":
+			n.unpacked = value.in(x.header).Kind() == 't'
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return node{}, err
+	case link != span{}:
+		n.kind, n.span = kindLink, link
+	case n.kind == kindFolder:
+		n.span = children
+	default:
+		n.span = record
+		if !n.unpacked {
+			if e, ok := parseExtent(offset.in(x.header), size.in(x.header)); ok {
+				x.layout.add(e)
+			}
+		}
+	}
+	return n, nil
+}
+
+// folder reads a "files" object, and returns where its entries are in x.nodes.
+func (x *indexer) folder(depth int) (span, error) {
+	if depth > MaxDepth {
+		return span{}, fmt.Errorf("%w: folders nest more than %d deep", ErrLimit, MaxDepth)
+	}
+	mark := len(x.pending)
+	_, err := x.object(func(name string) error {
+		if x.count++; x.count > MaxEntries {
+			return fmt.Errorf("%w: the archive has more than %d entries", ErrLimit, MaxEntries)
+		}
+		n, err := x.entry(name, depth+1)
+		if isElement(name) {
+			x.pending = append(x.pending, n)
+		}
+		return err
+	})
+	if err != nil {
+		return span{}, err
+	}
+
+	// Of entries with one name, the last in the header sorts first and is kept.
+	children := x.pending[mark:]
+	slices.SortFunc(children, func(a, b node) int {
+		return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(b.seq, a.seq))
+	})
+	children = slices.CompactFunc(children, func(a, b node) bool { return a.name == b.name })
+
+	start := len(x.nodes)
+	x.nodes = append(x.nodes, children...)
+	x.pending = x.pending[:mark]
+	return span{uint32(start), uint32(len(x.nodes))}, nil
+}
+
+// isElement reports whether name is one element of a path on every system.
+func isElement(name string) bool {
+	return name != "" && name != "." && name != ".." && !strings.ContainsAny(name, "/\\\x00")
+}
