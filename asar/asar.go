@@ -34,11 +34,15 @@ var (
 // Going past one of these limits gives [ErrLimit].
 const (
 	// MaxHeaderSize is the length of the header in bytes. A file takes about 260.
-	MaxHeaderSize = 96 << 20
+	MaxHeaderSize = 80 << 20
 	// MaxEntries is the number of files, folders and links in an archive.
 	MaxEntries = 500_000
 	// MaxDepth is the nesting of folders. Electron itself gives up before 100.
 	MaxDepth = 128
 	// MaxLinks is the number of links followed to resolve one name, as in Electron.
 	MaxLinks = 40
+	// MaxNameSize is the length in bytes of a name or key as the header spells it.
+	MaxNameSize = 32 << 10
+	// MaxKeys is the number of keys in all entries together. A file has up to four.
+	MaxKeys = 8 * MaxEntries
 )

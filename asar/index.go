@@ -12,15 +12,15 @@ import (
 
 // An index is the tree of names in a header.
 type index struct {
-	root  node
-	nodes []node // each folder's children lie together, sorted by name
+	root    node
+	folders [][]node // each folder's children, sorted by name
 }
 
 // A node is a file, folder or link.
 type node struct {
 	name string
-	// For a file, its record in the header; for a link, its target there; for
-	// a folder, its children in index.nodes.
+	// For a file, its record in the header; for a link, its target there. For
+	// a folder, start is its place in index.folders.
 	span
 	seq      uint32 // the order in the header
 	kind     kind
@@ -39,7 +39,7 @@ func (n *node) mode() fs.FileMode {
 	return [...]fs.FileMode{kindFile: 0o444, kindFolder: fs.ModeDir | 0o555, kindLink: fs.ModeSymlink | 0o777}[n.kind]
 }
 
-func (x *index) children(folder *node) []node { return x.nodes[folder.start:folder.end] }
+func (x *index) children(folder *node) []node { return x.folders[folder.start] }
 
 // child returns the named entry of folder, or nil.
 func (x *index) child(folder *node, name string) *node {
@@ -60,12 +60,14 @@ type indexer struct {
 	header  []byte
 	layout  *layout
 	pending []node // the children met so far of the folders still open
-	count   uint32
+	entries uint32
+	keys    int
 }
 
 // newIndex indexes header, and tells layout of each packed file.
 func newIndex(header []byte, layout *layout) (index, error) {
 	x := indexer{scanner: newScanner(header, span{0, uint32(len(header))}), header: header, layout: layout}
+	x.folders = [][]node{nil} // shared by all empty folders
 	root, err := x.entry(".", 0)
 	switch {
 	case errors.Is(err, ErrLimit):
@@ -84,14 +86,17 @@ func newIndex(header []byte, layout *layout) (index, error) {
 
 // entry reads the record of an entry that lies inside depth folders.
 func (x *indexer) entry(name string, depth int) (node, error) {
-	var size, offset, link, children span
-	n := node{name: name, seq: x.count}
+	var size, offset, link span
+	n := node{name: name, seq: x.entries}
 	record, err := x.object(func(key string) (err error) {
+		if x.keys++; x.keys > MaxKeys {
+			return fmt.Errorf("%w: the header has more than %d keys", ErrLimit, MaxKeys)
+		}
 		if key == "files" {
 			n.kind = kindFile
 			if x.PeekKind() == '{' {
 				n.kind = kindFolder
-				children, err = x.folder(depth)
+				n.start, err = x.folder(depth)
 				return err
 			}
 		}
@@ -113,9 +118,7 @@ func (x *indexer) entry(name string, depth int) (node, error) {
 		return node{}, err
 	case link != span{}:
 		n.kind, n.span = kindLink, link
-	case n.kind == kindFolder:
-		n.span = children
-	default:
+	case n.kind == kindFile:
 		n.span = record
 		if !n.unpacked {
 			if e, ok := parseExtent(offset.in(x.header), size.in(x.header)); ok {
@@ -126,14 +129,14 @@ func (x *indexer) entry(name string, depth int) (node, error) {
 	return n, nil
 }
 
-// folder reads a "files" object, and returns where its entries are in x.nodes.
-func (x *indexer) folder(depth int) (span, error) {
+// folder reads a "files" object, and returns its place in x.folders.
+func (x *indexer) folder(depth int) (uint32, error) {
 	if depth > MaxDepth {
-		return span{}, fmt.Errorf("%w: folders nest more than %d deep", ErrLimit, MaxDepth)
+		return 0, fmt.Errorf("%w: folders nest more than %d deep", ErrLimit, MaxDepth)
 	}
 	mark := len(x.pending)
 	_, err := x.object(func(name string) error {
-		if x.count++; x.count > MaxEntries {
+		if x.entries++; x.entries > MaxEntries {
 			return fmt.Errorf("%w: the archive has more than %d entries", ErrLimit, MaxEntries)
 		}
 		n, err := x.entry(name, depth+1)
@@ -143,7 +146,7 @@ func (x *indexer) folder(depth int) (span, error) {
 		return err
 	})
 	if err != nil {
-		return span{}, err
+		return 0, err
 	}
 
 	// Of entries with one name, the last in the header sorts first and is kept.
@@ -153,10 +156,12 @@ func (x *indexer) folder(depth int) (span, error) {
 	})
 	children = slices.CompactFunc(children, func(a, b node) bool { return a.name == b.name })
 
-	start := len(x.nodes)
-	x.nodes = append(x.nodes, children...)
 	x.pending = x.pending[:mark]
-	return span{uint32(start), uint32(len(x.nodes))}, nil
+	if len(children) == 0 {
+		return 0, nil
+	}
+	x.folders = append(x.folders, slices.Clone(children))
+	return uint32(len(x.folders) - 1), nil
 }
 
 // isElement reports whether name is one element of a path on every system.

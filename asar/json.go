@@ -2,6 +2,7 @@ package asar
 
 import (
 	"bytes"
+	"fmt"
 	"unicode/utf8"
 	"unsafe"
 
@@ -52,6 +53,9 @@ func (s scanner) object(member func(key string) error) (span, error) {
 		if err != nil {
 			return span{}, err
 		}
+		if len(key) > MaxNameSize+len(`""`) {
+			return span{}, fmt.Errorf("%w: a name is longer than %d bytes", ErrLimit, MaxNameSize)
+		}
 		if err := member(text(key)); err != nil {
 			return span{}, err
 		}
@@ -73,14 +77,11 @@ func members(header []byte, object span, want map[string]*span) error {
 	return err
 }
 
-// maxText is the length of a JSON string that is longer than any path.
-const maxText = 32 << 10
-
 // text returns the string in v, or "" if v is not a string of valid Unicode
-// within maxText. The result may share memory with the header, which is never
-// written to.
+// within MaxNameSize. The result may share memory with the header, which is
+// never written to.
 func text(v jsontext.Value) string {
-	if len(v) < 2 || len(v) > maxText || v[0] != '"' {
+	if len(v) < 2 || len(v) > MaxNameSize+len(`""`) || v[0] != '"' {
 		return ""
 	}
 	if plain := v[1 : len(v)-1]; bytes.IndexByte(plain, '\\') < 0 && utf8.Valid(plain) {

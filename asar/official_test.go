@@ -3,7 +3,6 @@ package asar_test
 import (
 	"bytes"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -112,54 +111,3 @@ const readBack = `
 	}
 	assert.equal(have.headerString, JSON.stringify(want))
 	process.stdout.write(hash('sha256', have.headerString))`
-
-func openFile(t testing.TB, name string) *asar.ReadCloser {
-	t.Helper()
-	r, err := asar.OpenReader(name)
-	check(t, err)
-	t.Cleanup(func() { check(t, r.Close()) })
-	return r
-}
-
-func writeFile(t testing.TB, name, data string) {
-	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(name), 0o755))
-	check(t, os.WriteFile(name, []byte(data), 0o644))
-}
-
-// wantFiles checks that each file has the given contents, size and integrity.
-func wantFiles(t testing.TB, r *asar.Reader, files map[string]string) {
-	t.Helper()
-	for name, want := range files {
-		have, err := fs.ReadFile(r, name)
-		check(t, err)
-		entry, err := r.Entry(name)
-		check(t, err)
-		if string(have) != want || entry.Size != int64(len(want)) {
-			t.Errorf("%s holds %.20q and has size %d; want %.20q", name, have, entry.Size, want)
-		}
-		check(t, r.Verify(name, have))
-	}
-}
-
-func bodies(files map[string]string) map[string][]byte {
-	m := map[string][]byte{}
-	for name, data := range files {
-		m[name] = []byte(data)
-	}
-	return m
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t testing.TB, what string, have, want T) {
-	t.Helper()
-	if have != want {
-		t.Errorf("%s:\nhave %v\nwant %v", what, have, want)
-	}
-}

@@ -104,9 +104,11 @@ func (w *Rewrite) HeaderHash() string { return hash(w.header...) }
 // Size returns the length of the new archive.
 func (w *Rewrite) Size() int64 { return length(w.head()) + w.reader.layout.size + length(w.bodies) }
 
-// WriteTo writes the new archive to dst, and may be called more than once. It
-// is fastest when dst is an [os.File] itself rather than a wrapper around one.
+// WriteTo writes the new archive to dst, and may be called more than once. Every
+// byte goes through dst.Write. A later Sync is shortest if dst is an [os.File],
+// or a wrapper that keeps its SyscallConn method.
 func (w *Rewrite) WriteTo(dst io.Writer) (int64, error) {
+	dst = withWriteback(dst, w.Size())
 	head, err := write(dst, w.head())
 	if err != nil {
 		return head, err
@@ -143,7 +145,9 @@ func write(dst io.Writer, parts [][]byte) (written int64, err error) {
 	return written, nil
 }
 
-// copyData copies size bytes from offset in src.
+// copyData copies size bytes from offset in src. It does not leave that to the
+// kernel: the data moves by a few bytes, which rules out cloning, and then
+// copy_file_range takes twice as long as this loop on ext4.
 func copyData(dst io.Writer, src io.ReaderAt, offset, size int64) (written int64, err error) {
 	buf := make([]byte, min(size, 1<<20))
 	for written < size {
