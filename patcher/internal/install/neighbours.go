@@ -1,0 +1,109 @@
+package install
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Kind says what a [Neighbour] does to the patch.
+type Kind string
+
+// The kinds of neighbour.
+const (
+	// Shadow is a profile's own copy of one of the three packages, which loads
+	// in place of the patched one.
+	Shadow Kind = "shadow"
+	// Replaces is a plugin that takes the place of dsh-llm-retry.
+	Replaces Kind = "replaces"
+	// Capped is a plugin that would go on after five retries; the cap overrides it.
+	Capped Kind = "capped"
+	// NewTurn is a plugin that starts a new turn, which has five retries of its own.
+	NewTurn Kind = "new-turn"
+)
+
+var plugins = map[string]Kind{
+	"dsh-llm-retry-any":      Replaces,
+	"dsh-reconnect":          Capped,
+	"dsh-session-robustness": Capped,
+	"dsh-unlimited-retry":    Capped,
+	"dsh-auto-continue":      NewTurn,
+}
+
+// pluginKind looks up a package's name, whatever scope it was published under.
+func pluginKind(name string) (Kind, bool) {
+	kind, ok := plugins[path.Base(name)]
+	return kind, ok
+}
+
+// A Neighbour is an installed package that bears on retries.
+type Neighbour struct {
+	// Profile is the name of the profile's folder: "node_modules" for the
+	// packages that all profiles share, and "" for those bundled in the app.
+	// Package is the full name, with its scope if it has one.
+	Profile, Package, Version string
+	Kind                      Kind
+}
+
+// Neighbours returns the retry plugins that are bundled in the app.
+func (c *Contents) Neighbours() []Neighbour { return slices.Clone(c.plugins) }
+
+// Neighbours returns those of c, and then those in the user's profiles. In a
+// profile it reads nothing but the installed packages' names and versions, and
+// passes over what it cannot read.
+func (in *Install) Neighbours(c *Contents) []Neighbour {
+	found := c.Neighbours()
+	for _, home := range harnessHomes() {
+		profiles := &Install{Root: filepath.Join(home, "profiles")}
+		t := profiles.disk()
+		for _, profile := range t.list(".") {
+			dir := profile.Name()
+			if dir != nodeModules {
+				dir = path.Join(dir, nodeModules)
+			}
+			// Only the top level: plugins are loaded by name from the profile.
+			for _, p := range t.packages(dir, t.list(dir)) {
+				kind, ok := pluginKind(p.name)
+				if targetIndex(p.name) >= 0 {
+					kind = Shadow
+					ok = exists(loose{profiles}, path.Join(p.dir, builtModule)) && !c.holds(in, profiles.Path(p.dir))
+				}
+				if ok {
+					found = addNeighbour(found, loose{profiles}, Neighbour{Profile: profile.Name(), Package: p.name, Kind: kind}, p.dir)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// addNeighbour appends n, whose folder in s is dir, if it is installed and new.
+func addNeighbour(list []Neighbour, s store, n Neighbour, dir string) []Neighbour {
+	n.Version = version(s, dir)
+	if !exists(s, path.Join(dir, manifestName)) || slices.Contains(list, n) {
+		return list
+	}
+	return append(list, n)
+}
+
+// harnessHomes lists the folders where a harness may keep its profiles.
+func harnessHomes() []string {
+	var homes []string
+	configured := os.Getenv("DSH_HOME")
+	if dir, err := os.UserHomeDir(); err == nil {
+		homes = append(homes, filepath.Join(dir, ".dsh"))
+		if rest, ok := strings.CutPrefix(configured, "~"); ok { // the harness expands it too
+			configured = filepath.Join(dir, rest)
+		}
+	}
+	if dir, err := filepath.Abs(configured); err == nil && configured != "" {
+		homes = append(homes, dir)
+	}
+	// This is Electron's appData on each platform.
+	if dir, err := os.UserConfigDir(); err == nil {
+		homes = append(homes, filepath.Join(dir, "dsh-desktop", "harness"))
+	}
+	return homes
+}
