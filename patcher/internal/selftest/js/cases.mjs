@@ -1,0 +1,234 @@
+// The table: what a patched DSH must do. Every upstream failure is retried, at
+// most 5 times, so a step makes at most 6 requests.
+
+import * as act from './actors.mjs'
+import { MODEL } from './harness.mjs'
+import {
+  answer, call, cut, errorFrame, finish, garbage, longAnswer, overflow, page, partial, refuse, reset, silence, stall, start, stream, toolCall,
+} from './replies.mjs'
+import { http2Dispatcher } from './server.mjs'
+import { IDLE_TIMEOUT_MS } from './trial.mjs'
+
+/**
+ * @typedef {import('./harness.mjs').Adapter} Adapter
+ * @typedef {import('./replies.mjs').Reply} Reply
+ * @typedef {Row & { id: string, adapter: Adapter }} Case
+ *
+ * @typedef {object} Row
+ *
+ * What happens:
+ * @property {Reply[]} script The server's reply to each request. The last one repeats.
+ * @property {boolean} [http2] The server speaks HTTP/2.
+ * @property {(send: (options?: object) => Promise<Response>) => Promise<Response>} [fetch] Wraps the SDK's fetch.
+ * @property {object} [provider] The provider's settings.
+ * @property {{ provider?: string, model?: string }} [route] What the agent asks for, if not the adapter's model.
+ * @property {act.Actor} [beforeRetry] Mounts something before llm-retry.
+ * @property {act.Actor} [setUp] Mounts something after llm-retry.
+ * @property {object[]} [content] The user's message, if not some text.
+ * @property {act.Actor} [drive] What the user does, if not one turn.
+ *
+ * What must come of it:
+ * @property {number} requests How many requests the server gets.
+ * @property {boolean} [unsent] The attempts fail before they reach the server, so they are counted in its place.
+ * @property {'error' | 'completed' | 'max-tokens' | 'aborted' | 'quit'} ends How the last turn ends.
+ * @property {boolean} [quotes] The error holds the last request's complaint.
+ * @property {string} [code] The error's code.
+ * @property {(number | undefined)[] | 'any'} [waits] The waits in ms, where they are not 500 doubling.
+ * @property {number} [toolRuns]
+ * @property {(trial: import('./trial.mjs').Trial) => true | string} [check] Says what else was wrong.
+ *
+ * @property {boolean} [core] A run that cannot drive this case proves too little to pass.
+ * @property {'same' | 'unseen'} [unpatched] For the control run: the unpatched packages pass this case by themselves,
+ *   or their loop never offers this failure for a retry. All other cases they pass once a plugin answers "retry".
+ */
+
+/** @type {(reply: Reply, more?: Partial<Row>) => Row} */
+const failsForEver = (reply, more) => ({ script: [reply], requests: 6, ends: 'error', ...more })
+
+/** @type {(reply: Reply, more?: Partial<Row>) => Row} */
+const refusedForEver = (reply, more) => failsForEver(reply, { quotes: true, ...more })
+
+/** @type {(script: Reply[], more?: Partial<Row>) => Row} */
+const recovers = (script, more) => ({ script: [...script, answer], requests: script.length + 1, ends: 'completed', ...more })
+
+/** @type {(setUp: act.Actor, more?: Partial<Row>) => Row} */
+const brokenMiddleware = (setUp, more) => failsForEver(answer, { setUp, unpatched: 'unseen', ...more })
+
+/** @type {(reply: Reply) => Row} */
+const timesOut = reply => failsForEver(reply, { provider: { streamIdleTimeoutMs: IDLE_TIMEOUT_MS }, code: 'TIMEOUT' })
+
+/** @type {(retryPolicy: object) => Row} */
+const underPolicy = retryPolicy => refusedForEver(refuse(503), { provider: { retryPolicy } })
+
+const hasty = { initialDelayMs: 10, maxDelayMs: 20 }
+const unlimited = { mode: 'always', backoff: hasty }
+
+/** @type {(code: string | undefined, more?: Partial<Row>) => Row} Tried once, even under an unlimited policy. */
+const localFault = (code, more) =>
+  ({ script: [answer], requests: 0, ends: 'error', code, ...more, provider: { retryPolicy: unlimited, ...more?.provider } })
+
+/** @type {(interrupt: act.Actor, moment: 'request' | 'wait') => Row} */
+const interrupted = (interrupt, moment) => ({
+  script: [refuse(503), moment === 'wait' ? refuse(503) : stall(start, partial)],
+  drive: act.interrupts(interrupt, moment),
+  requests: 2,
+  ends: interrupt === act.quit ? 'quit' : 'aborted',
+  check: act.stoppedAtOnce,
+  unpatched: 'same',
+})
+
+/** @type {(seconds: number, more?: Partial<Row>) => Row} */
+const retryAfter = (seconds, more) => recovers([refuse(429, 'slow_down', { 'retry-after': String(seconds) })], {
+  check: ({ attempts }) => Object(attempts[0]?.failure).providerRetryAfterMs === seconds * 1000 || 'the adapter did not report Retry-After',
+  ...more,
+})
+
+/** @type {(count: number) => Reply[]} */
+const refusals = count => Array(count).fill(refuse(401))
+
+/** @type {(adapter: Adapter) => Record<string, Row>} The cases that run through each adapter. */
+const shared = adapter => {
+  const piAi = adapter === 'pi-ai'
+  /** DeepSeek's adapter skips an error frame, and reports the close that follows. */
+  const inStream = (/** @type {string} */ code) => failsForEver(stream(start, partial, errorFrame(code)), { quotes: piAi })
+  const pictures = { models: [{ id: MODEL, [piAi ? 'input' : 'inputModalities']: ['text', 'image'] }] }
+  return {
+    'succeeds-on-1': recovers([], { core: piAi }),
+    'succeeds-on-3': recovers(refusals(2), { core: piAi }),
+    'succeeds-on-6': recovers(refusals(5)),
+
+    'http-400': refusedForEver(refuse(400)),
+    // The app masks the messages of this code, because they can echo a key.
+    'http-401': refusedForEver(refuse(401), { code: 'AUTH' }),
+    'http-403': refusedForEver(refuse(403)),
+    'http-418': refusedForEver(refuse(418)),
+    'http-429': refusedForEver(refuse(429)),
+    'http-502': refusedForEver(refuse(502)),
+    'http-503': refusedForEver(refuse(503), { core: piAi }),
+    'http-599': refusedForEver(refuse(599)),
+    'quota': refusedForEver(refuse(402, 'insufficient_quota')),
+    'html-body': failsForEver(page(404, '<html><body>Nothing here</body></html>')),
+    'empty-body': failsForEver(page(400, '')),
+
+    'sticky-in-body': refusedForEver(refuse(409, 'sticky_control_unavailable')),
+    'sticky-in-stream': inStream('sticky_control_unavailable'),
+    'routing-in-body': refusedForEver(refuse(400, 'continuation routing failed')),
+    'routing-in-stream': inStream('continuation routing failed'),
+    'unknown-code-in-body': refusedForEver(refuse(422, 'never_seen_before')),
+    'unknown-code-in-stream': inStream('never_seen_before'),
+
+    'sse-cut': failsForEver(cut(start, partial)),
+    'http2-cut': failsForEver(cut(start, partial), { http2: true, fetch: send => send({ dispatcher: http2Dispatcher() }) }),
+    'socket-reset': failsForEver(reset),
+    'early-close': failsForEver(stream(start, partial)),
+    'malformed-frame': failsForEver(stream(start, garbage)),
+    'empty-200': failsForEver(stream()),
+    'empty-tool-calls': failsForEver(stream(start, finish('tool_calls')), { unpatched: 'unseen' }),
+    'server-abort': failsForEver(stream(start, partial, finish('abort'))),
+
+    'timeout-before-headers': timesOut(silence),
+    'timeout-before-token': timesOut(stall(start)),
+    'timeout-mid-stream': timesOut(stall(start, partial)),
+
+    'sdk-throws': failsForEver(answer, { fetch: send => send().then(() => { throw new TypeError('a broken SDK') }) }),
+
+    'policy-off': underPolicy({ mode: 'normal', maxRetries: 0 }),
+    'policy-unlimited': underPolicy(unlimited),
+    'policy-own-list': underPolicy({ mode: 'normal', retryableCodes: ['TIMEOUT'] }),
+    'policy-own-delays': underPolicy({ mode: 'normal', maxRetries: 20, backoff: hasty }),
+    'policy-absent': refusedForEver(refuse(503), { route: { provider: act.UNREGISTERED }, setUp: act.relay }),
+
+    'error-changes': refusedForEver(reset, {
+      script: [refuse(503), refuse(401), reset, stream(start, partial), refuse(429), refuse(400)],
+    }),
+
+    'cancel-in-request': interrupted(act.cancel, 'request'),
+    'cancel-in-wait': interrupted(act.cancel, 'wait'),
+    'quit-in-request': interrupted(act.quit, 'request'),
+    'quit-in-wait': interrupted(act.quit, 'wait'),
+
+    'tool-fails': recovers([toolCall], { setUp: act.tool(true), toolRuns: 1, check: act.toolResultSent }),
+    'tool-runs-once': recovers([toolCall, ...refusals(2)], { setUp: act.tool(), toolRuns: 1, check: act.toolResultSent }),
+    'failed-stream-discarded': recovers([stream(start, partial, call), cut(start, partial, call)], { setUp: act.tool() }),
+
+    'missing-key': localFault('MISSING_CREDENTIAL', { provider: { apiKeyEnv: 'TEST_NO_KEY', retryPolicy: undefined } }),
+    'missing-key-unlimited': localFault('MISSING_CREDENTIAL', { provider: { apiKeyEnv: 'TEST_NO_KEY' } }),
+    'bad-key': localFault('INVALID_CREDENTIAL', { provider: { apiKeyEnv: 'TEST_BAD_KEY' } }),
+    'unsupported-content': localFault('UNSUPPORTED_CONTENT', { content: act.PICTURE }),
+    'unreadable-attachment': localFault(piAi ? undefined : 'ATTACHMENT_READ_FAILED', {
+      provider: pictures, content: act.PICTURE, setUp: act.unreadableAttachments,
+    }),
+
+    'overflow-compacted': recovers([answer, overflow], { setUp: act.compaction, drive: act.twoTurns, waits: [0], check: act.compacted }),
+    // The first turn's request, then six.
+    'overflow-for-ever': refusedForEver(overflow, {
+      script: [answer, overflow], requests: 7, setUp: act.compaction, drive: act.twoTurns, waits: [0], check: act.compacted,
+    }),
+    'finish-length': { script: [longAnswer], requests: 1, ends: 'max-tokens' },
+
+    'clean-logs': recovers([toolCall, refuse(401), cut(start, partial)], { setUp: act.tool(), toolRuns: 1, check: act.logsAreClean }),
+  }
+}
+
+const messagesApi = { api: 'anthropic-messages' }
+
+/** @type {Record<Adapter, Record<string, Row>>} The cases that one adapter is enough for, or that only one can have. */
+const own = {
+  'pi-ai': {
+    'messages-sticky-in-stream': refusedForEver(stream(start, partial, errorFrame('sticky_control_unavailable')), { provider: messagesApi }),
+    'messages-tool-runs-once': recovers([toolCall, stream(start, partial, call)], {
+      provider: messagesApi, setUp: act.tool(), toolRuns: 1, check: act.toolResultSent,
+    }),
+
+    'adapter-throws': refusedForEver(answer, {
+      route: { provider: act.UNREGISTERED }, setUp: act.throwingAdapter, unsent: true, code: 'UPSTREAM_ERROR',
+    }),
+    'middleware-throws-when-made': brokenMiddleware(act.throwsWhenMade, { unsent: true, quotes: true, code: 'UPSTREAM_ERROR' }),
+    'middleware-throws-when-read': brokenMiddleware(act.throwsWhenRead(), { quotes: true, code: 'UPSTREAM_ERROR' }),
+    'middleware-throws-own-code': brokenMiddleware(act.throwsWhenRead('GATEWAY_DOWN'), { quotes: true, code: 'GATEWAY_DOWN' }),
+    'middleware-throws-no-message': brokenMiddleware(act.throwsNoMessage, { code: 'UPSTREAM_ERROR' }),
+    'no-finish-frame': brokenMiddleware(trial => Promise.all([act.tool()(trial), act.dropsFinish(trial)]), {
+      script: [toolCall, answer],
+    }),
+    'aborted-frame': refusedForEver(answer, { setUp: act.abortsUnasked }),
+
+    'provider-changes': refusedForEver(refuse(503), { setUp: act.swapsProvider }),
+    // This plugin never lets llm-retry see the failure, so nothing waits.
+    'plugin-retries-before': refusedForEver(refuse(401), { beforeRetry: act.alwaysRetries, waits: 'any' }),
+    'plugin-retries-after': refusedForEver(refuse(401), { setUp: act.alwaysRetries }),
+    'plugin-throws': recovers(refusals(2), { setUp: act.recoveryThrows }),
+
+    // Six failures each, which one budget would not cover.
+    'budget-per-step': recovers([...refusals(3), toolCall, ...refusals(3)], { setUp: act.tool(), toolRuns: 1 }),
+    'budget-per-turn': recovers([...refusals(3), answer, ...refusals(3)], { drive: act.twoTurns }),
+    'budget-per-conversation': failsForEver(page(400, ''), { requests: 12, drive: act.twoConversations }),
+
+    // pi-ai's own complaint looks like any unknown upstream error.
+    'no-key-configured': localFault('PI_AI_ERROR', { provider: { apiKeyEnv: undefined } }),
+    'unknown-model': localFault('UNKNOWN_MODEL', { route: { model: 'unknown' } }),
+    'no-adapter': localFault('NO_ADAPTER', { route: { provider: act.UNREGISTERED } }),
+    'unsupported-option': localFault('UNSUPPORTED_OPTION', { setUp: act.changesRequest(() => ({ stop: ['stop'] })) }),
+    'malformed-base-url': localFault(undefined, { provider: { baseURL: 'not a url' } }),
+    'full-disk': localFault('UNKNOWN', { setUp: act.fullDisk }),
+
+    // What reads the log is not patched, so a log that reopens here also reopens after a restore.
+    'reopens': recovers([refuse(401), stream(start, partial), answer], { setUp: act.persistence, drive: act.restarts, check: act.historySent }),
+  },
+  // pi-ai does not pass Retry-After on.
+  'deepseek': {
+    'retry-after-2s': retryAfter(2, { waits: [2000] }),
+    'retry-after-10s': retryAfter(10, { waits: [10_000] }),
+    'retry-after-huge': retryAfter(3600, refusedForEver(refuse(429, 'slow_down', { 'retry-after': '3600' }))),
+  },
+}
+
+/** @type {Case[]} */
+export const cases = /** @type {Adapter[]} */ (['pi-ai', 'deepseek']).flatMap(adapter =>
+  Object.entries({ ...shared(adapter), ...own[adapter] }).map(([name, row]) => ({ ...row, id: `${adapter}/${name}`, adapter })))
+
+/**
+ * Returns a case that every known release passes unpatched, waits included. Where it fails, the test
+ * cannot drive the adapter or cannot read the retry plugin's events.
+ * @type {(adapter: Adapter) => Case}
+ */
+export const rehearsal = adapter => ({ ...recovers([refuse(503)]), id: `${adapter}/rehearsal`, adapter })

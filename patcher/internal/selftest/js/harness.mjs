@@ -1,0 +1,118 @@
+// Mounts the install's plugins as the app does. Releases differ in what they
+// need, so this asks the packages, and never looks at a version.
+
+/** @typedef {'pi-ai' | 'deepseek'} Adapter */
+
+/** The credential that the adapters are given. */
+export const KEY = 'sk-planted-key'
+
+/** The model that every provider offers. */
+export const MODEL = 'model'
+
+/** The provider that each adapter serves. */
+export const PROVIDERS = { 'pi-ai': 'loopback', 'deepseek': 'deepseek-official' }
+
+/** A second pi-ai provider on the same server. */
+export const OTHER_PROVIDER = 'other'
+
+/** The packages of the services that are not named after them. */
+const SERVICES = new Map([['sessions', 'dsh-session'], ['agents', 'dsh-agent'], ['sessionProjections', 'dsh-session-projection']])
+
+/** The packages whose own checks watch every case, where the install has them. */
+const CHECKED = ['dsh-llm', 'dsh-session', 'dsh-agent', 'dsh-agent-loop', 'dsh-llm-retry']
+
+/** One running copy of the harness. */
+export class Harness {
+  /** @type {any} The cordis context. */
+  ctx
+  #packages
+  /** @type {Set<string>} */
+  #mounted = new Set()
+
+  /**
+   * @param {import('./packages.mjs').Packages} packages
+   * @param {any} ctx
+   */
+  constructor(packages, ctx) {
+    this.#packages = packages
+    this.ctx = ctx
+  }
+
+  /**
+   * Starts the services that everything else builds on.
+   * @param {import('./packages.mjs').Packages} packages
+   */
+  static async start(packages) {
+    const { Context } = await packages.load('cordis')
+    const harness = new Harness(packages, new Context())
+    for (const name of ['dsh-llm', 'dsh-session', 'dsh-session-projection', 'dsh-system-prompt', 'dsh-tools', 'dsh-agent', 'dsh-invariants']) {
+      if (packages.has(name)) await harness.mount(name)
+    }
+    for (const name of CHECKED) {
+      if (packages.has('dsh-invariants') && packages.has(`${name}/invariant`)) await harness.mount(`${name}/invariant`)
+    }
+    return harness
+  }
+
+  /**
+   * Mounts a package's plugin once, after the services that it injects.
+   * @param {string} name
+   * @param {object} [config]
+   */
+  async mount(name, config = {}) {
+    if (this.#mounted.has(name)) return
+    this.#mounted.add(name)
+    const module = await this.#packages.load(name)
+    const plugin = module.apply ? module : module.default
+    const { inject = [] } = plugin
+    for (const service of Array.isArray(inject) ? inject : Object.keys(inject)) {
+      const owner = SERVICES.get(service) ?? `dsh-${service.replace(/[A-Z]/g, '-$&').toLowerCase()}`
+      if (this.ctx.get(service) === undefined && this.#packages.has(owner)) await this.mount(owner)
+    }
+    await this.ctx.plugin(plugin, config)
+  }
+
+  /**
+   * Mounts a real adapter, pointed at the model server.
+   * @param {Adapter} adapter
+   * @param {string} baseURL
+   * @param {object} [settings] The provider's settings that differ from the usual.
+   */
+  mountAdapter(adapter, baseURL, settings) {
+    Object.assign(process.env, { TEST_KEY: KEY, TEST_BAD_KEY: `${KEY} 密钥` })
+    const provider = { baseURL, apiKeyEnv: 'TEST_KEY', models: [{ id: MODEL }], ...settings }
+    if (adapter === 'deepseek') {
+      // Later releases keep the plugin apart from the protocol.
+      return this.mount(this.#packages.has('dsh-llm-deepseek-api-key') ? 'dsh-llm-deepseek-api-key' : 'dsh-llm-deepseek', provider)
+    }
+    const profile = { api: 'openai-completions', ...provider }
+    return this.mount('dsh-llm-pi-ai', { providers: { [PROVIDERS[adapter]]: profile, [OTHER_PROVIDER]: profile } })
+  }
+
+  /**
+   * Starts a conversation, and returns its agent.
+   * @param {string} sessionId
+   * @param {{ provider: string, model: string }} agentOptions
+   * @returns {Promise<any>}
+   */
+  async create(sessionId, agentOptions) {
+    const { agents, agentLoop } = this.ctx
+    return agents.create ? (await agents.create({ sessionId, agentOptions })).agent : agentLoop.create(sessionId, agentOptions)
+  }
+
+  /**
+   * Sends a user's message, and waits for the turn to end.
+   * @param {any} agent
+   * @param {object[]} content
+   */
+  async say(agent, content) {
+    const { createUserMessage } = await this.#packages.load('dsh-llm')
+    agent.followup(createUserMessage({ content, source: { kind: 'user' } }))
+    await agent.whenIdle()
+  }
+
+  /** Stops everything, as when the app quits. */
+  async quit() {
+    await this.ctx.fiber.dispose()
+  }
+}

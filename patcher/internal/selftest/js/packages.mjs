@@ -1,0 +1,129 @@
+// Imports the install's own packages, wherever they lie.
+
+import { existsSync, readFileSync, realpathSync } from 'node:fs'
+import { isBuiltin, registerHooks } from 'node:module'
+import { isAbsolute, join, relative, sep } from 'node:path'
+import { fileURLToPath, pathToFileURL } from 'node:url'
+import { Mirror } from './asar.mjs'
+
+/**
+ * @typedef {object} Packages Names leave out the scope. Modules are untyped, since each release has its own types.
+ * @property {(name: string) => Promise<any>} load
+ * @property {(name: string) => boolean} has
+ */
+
+const SCOPE = '@deepseek-ai/'
+
+/**
+ * Returns the names that lead from root to path, or nothing if path lies elsewhere.
+ * @param {string} root
+ * @param {string} path
+ */
+function within(root, path) {
+  const way = relative(root, path)
+  return isAbsolute(way) || way.split(sep)[0] === '..' ? undefined : way.split(sep)
+}
+
+/** @param {string} specifier */
+const packageOf = specifier => /^(@[^/]+\/)?[^./#][^/:]*(?=\/|$)/.exec(specifier)?.[0]
+
+/**
+ * Makes the packages in an archive importable, and returns the function that maps a folder to its copy.
+ * @param {string} archive
+ * @param {string} root
+ * @returns {(folder: string) => string}
+ */
+function mirrorArchive(archive, root) {
+  const mirror = new Mirror(archive, root)
+  const mirrored = (url = '') => url.startsWith('file:') ? within(root, fileURLToPath(url)) : undefined
+  /** @type {Set<string>} */
+  const visited = new Set()
+
+  /** Native addons are found by looking beside their package, with no import to see. */
+  function provideOptional(/** @type {string[]} */ file) {
+    const start = file.lastIndexOf('node_modules') + 1
+    const folder = file.slice(0, start + (file[start].startsWith('@') ? 2 : 1))
+    const manifest = join(root, ...folder, 'package.json')
+    if (visited.has(manifest) || !existsSync(manifest)) return
+    visited.add(manifest)
+    const { optionalDependencies = {} } = JSON.parse(readFileSync(manifest, 'utf8').trim())
+    for (const name of Object.keys(optionalDependencies)) mirror.provide(folder, name)
+  }
+
+  registerHooks({
+    resolve(specifier, context, next) {
+      const parent = mirrored(context.parentURL)
+      if (!parent || isBuiltin(specifier)) return next(specifier, context)
+      const name = packageOf(specifier)
+      if (name) mirror.provide(parent.slice(0, -1), name)
+      const resolved = next(specifier, context)
+      const file = mirrored(resolved.url)
+      if (file) provideOptional(file)
+      // Node goes on looking in the folders above, where anybody can leave a package.
+      else if (name) throw Object.assign(new Error(`the archive has no ${name}`), { code: 'ERR_MODULE_NOT_FOUND' })
+      return resolved
+    },
+  })
+  return folder => {
+    const path = within(archive, folder)
+    if (!path) return folder
+    mirror.copy(path)
+    return join(root, ...path)
+  }
+}
+
+/**
+ * Imports the host module and the three patched packages, and throws if one does not load.
+ * @param {import('./worker.mjs').Job} job
+ * @returns {Promise<Packages>}
+ */
+export async function openPackages({ temp, archive, packages, sources, host }) {
+  // Electron would show the archive as a folder.
+  Object.assign(process, { noAsar: true })
+  const place = archive ? mirrorArchive(archive, join(realpathSync(temp), 'app')) : String
+  const entries = new Map(Object.entries(packages).map(([name, folder]) =>
+    [SCOPE + name, pathToFileURL(realpathSync(join(place(folder), 'lib', 'index.js'))).href]))
+  const replaced = new Map(Object.entries(sources ?? {}).map(([name, source]) =>
+    [entries.get(SCOPE + name), Buffer.from(source, 'base64')]))
+
+  registerHooks({
+    // The app too looks among its own packages for what a profile's copy of one lacks.
+    resolve(specifier, context, next) {
+      if (!specifier.startsWith(SCOPE)) return next(specifier, context)
+      const importer = context.parentURL === import.meta.url ? entries.get(packageOf(specifier) ?? '') : context.parentURL
+      let missing
+      for (const parentURL of [importer ?? [], ...entries.values()].flat()) {
+        try {
+          return next(specifier, { ...context, parentURL })
+        } catch (error) {
+          missing ??= error
+        }
+      }
+      throw missing
+    },
+    load(url, context, next) {
+      const source = replaced.get(url)
+      return source ? { format: 'module', source, shortCircuit: true } : next(url, context)
+    },
+  })
+
+  if (host) await import(pathToFileURL(host).href)
+  for (const entry of entries.values()) await import(entry)
+
+  /** @type {Map<string, string | undefined>} */
+  const urls = new Map(entries)
+  /** @param {string} name */
+  function locate(name) {
+    const specifier = SCOPE + name
+    try {
+      if (!urls.has(specifier)) urls.set(specifier, import.meta.resolve(specifier))
+    } catch {
+      urls.set(specifier, undefined)
+    }
+    return urls.get(specifier)
+  }
+  return {
+    load: name => import(locate(name) ?? SCOPE + name),
+    has: name => locate(name)?.startsWith('file:') === true && existsSync(new URL(String(locate(name)))),
+  }
+}

@@ -1,0 +1,66 @@
+// The loopback model server. Each case has one of its own.
+
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { createServer as createHttp2Server } from 'node:http2'
+import { connect } from 'node:net'
+import { LOOPBACK, ownPorts } from './isolate.mjs'
+import { answer } from './replies.mjs'
+import { wireFor } from './wire.mjs'
+
+/** Answers model requests from a script, and keeps them. */
+export class ModelServer {
+  /** @type {string[]} The bodies of the requests so far. */
+  requests = []
+  /** While this is set, requests are a compaction's: answered, but not counted. */
+  summarising = false
+  url = ''
+  #server
+
+  /**
+   * @param {import('./replies.mjs').Reply[]} script The reply to each request. The last one repeats.
+   * @param {boolean} http2
+   */
+  constructor(script, http2) {
+    /** @type {(request: any, response: any) => void} */
+    const serve = (request, response) => {
+      let body = ''
+      request.on('error', () => {}).on('data', (/** @type {Buffer} */ bytes) => { body += bytes }).on('end', () => {
+        const wire = wireFor(request.url)
+        if (!wire) return response.writeHead(404).end()
+        // A kept connection could time out just as it is used again, and lose a request.
+        if (!http2) response.setHeader('connection', 'close')
+        if (this.summarising) return answer({ response, wire, number: 0 })
+        const number = this.requests.push(body)
+        script[Math.min(number, script.length) - 1]({ response, wire, number })
+      })
+    }
+    this.#server = http2 ? createHttp2Server(serve) : createServer(serve)
+  }
+
+  async listen() {
+    await once(this.#server.listen(0, LOOPBACK), 'listening')
+    const { port } = /** @type {import('node:net').AddressInfo} */ (this.#server.address())
+    ownPorts.add(port)
+    this.url = `http://${LOOPBACK}:${port}`
+  }
+}
+
+/**
+ * Returns a dispatcher that makes Node's fetch speak HTTP/2. fetch does that
+ * only when TLS agrees on it, so a plain socket claims that it has.
+ */
+export function http2Dispatcher() {
+  // Node shows its HTTP client only as the class of the default dispatcher, which it makes on first use.
+  void Response
+  const shared = (/** @type {number} */ version) => Reflect.get(globalThis, Symbol.for(`undici.globalDispatcher.${version}`))
+  const Agent = (shared(2) ?? shared(1)).constructor
+  return new Agent({
+    allowH2: true,
+    /** @type {(to: { port: string }, done: (error: Error | null, socket?: object) => void) => void} */
+    connect({ port }, done) {
+      const socket = Object.assign(connect({ host: LOOPBACK, port: Number(port) }), { alpnProtocol: 'h2' })
+      once(socket, 'connect').then(() => done(null, socket), done)
+    },
+  })
+}

@@ -1,0 +1,223 @@
+// Runs one case, and records what happened. The record is made from events as
+// they are emitted, since releases differ in how their log is read.
+
+import { AsyncLocalStorage } from 'node:async_hooks'
+import { inspect } from 'node:util'
+import { Harness, MODEL, PROVIDERS } from './harness.mjs'
+import { describe } from './redact.mjs'
+import { PROMPT } from './replies.mjs'
+import { ModelServer } from './server.mjs'
+import { problems } from './verdict.mjs'
+
+/**
+ * @typedef {import('./cases.mjs').Case} Case
+ * @typedef {{ passed: boolean, seen: number, detail: string }} Result
+ *
+ * @typedef {object} Attempt One stream that the loop asked for.
+ * @property {number} number Which of its step's attempts it is, from 1.
+ * @property {number} [delayMs] The wait that was logged before it.
+ * @property {number} [waitedMs] The time since that wait was logged.
+ * @property {{ message: string, code?: string }} [failure] What the loop was handed, if it failed.
+ */
+
+/**
+ * A case is hung after this many timer ticks with no event: 15 s, well above the
+ * longest wait. A starved or suspended process misses ticks, so it gets longer.
+ */
+const PATIENCE = 60
+const TICK_MS = 250
+
+/** A stream idle timeout that runs only once the server has the request, however busy the machine is. */
+export const IDLE_TIMEOUT_MS = 251
+
+/** @type {AsyncLocalStorage<Trial>} */
+const current = new AsyncLocalStorage()
+
+/** Hands what the packages do through globals to the case that made them do it. Call it before they load. */
+export function captureStrays() {
+  for (const level of /** @type {const} */ (['log', 'info', 'warn', 'error', 'debug'])) {
+    console[level] = (...args) => current.getStore()?.log(args)
+  }
+  process.on('uncaughtException', error => current.getStore()?.stop(`nothing caught ${describe(error)}`))
+
+  const { fetch, setTimeout } = globalThis
+  globalThis.fetch = (input, init) => {
+    const send = (/** @type {object} */ options = {}) => fetch(input, { ...init, ...options })
+    return current.getStore()?.scenario.fetch?.(send) ?? send()
+  }
+  /** @type {(callback: (...args: unknown[]) => void, ms?: number, ...args: unknown[]) => NodeJS.Timeout} */
+  const patientTimeout = (callback, ms, ...args) => {
+    const trial = current.getStore()
+    if (ms !== IDLE_TIMEOUT_MS || !trial) return setTimeout(callback, ms, ...args)
+    const timer = setTimeout(() => trial.server.requests.length < trial.attempts.length ? timer.refresh() : callback(...args), ms)
+    return timer
+  }
+  Object.assign(globalThis, { setTimeout: Object.defineProperties(patientTimeout, Object.getOwnPropertyDescriptors(setTimeout)) })
+}
+
+/** One run of one case. */
+export class Trial {
+  /** @type {Attempt[]} */
+  attempts = []
+  /** @type {{ type: string, data: any }[]} The events of all its conversations. */
+  events = []
+  /** What went to the app's logger or the console. */
+  logged = ''
+  toolRuns = 0
+  /** @type {Harness} Set by boot. */
+  harness = /** @type {any} */ (undefined)
+  /** @type {any} The agent that spoke last. */
+  agent
+  /** @type {PromiseWithResolvers<string>} */
+  #stopped = Promise.withResolvers()
+  #idleTicks = 0
+
+  /**
+   * @param {Case} scenario
+   * @param {import('./packages.mjs').Packages} packages
+   * @param {boolean} control
+   */
+  constructor(scenario, packages, control) {
+    this.scenario = scenario
+    this.packages = packages
+    this.control = control
+    this.server = new ModelServer(scenario.script, scenario.http2 ?? false)
+    this.route = { provider: PROVIDERS[scenario.adapter], model: MODEL, ...scenario.route }
+  }
+
+  get ctx() {
+    return this.harness.ctx
+  }
+
+  /** Starts a harness. A case calls it again to restart the app. */
+  async boot() {
+    const { scenario } = this
+    const harness = this.harness = await Harness.start(this.packages)
+    await harness.mountAdapter(scenario.adapter, this.server.url, scenario.provider)
+    await scenario.beforeRetry?.(this)
+    await harness.mount('dsh-llm-retry')
+    await scenario.setUp?.(this)
+    await harness.mount('dsh-agent-loop', { agents: [] })
+    this.#watch()
+    if (this.control && scenario.unpatched !== 'same') this.#standIn()
+  }
+
+  /** Starts a conversation, and returns its agent. */
+  open(id = 'conversation') {
+    return this.harness.create(id, this.route)
+  }
+
+  /**
+   * Runs one turn.
+   * @param {any} agent
+   * @param {object[]} content
+   */
+  say(agent, content = [{ type: 'text', text: PROMPT }]) {
+    this.agent = agent
+    return this.harness.say(agent, content)
+  }
+
+  /** Returns the data of the events of one type. */
+  all(/** @type {string} */ type) {
+    return this.events.filter(event => event.type === type).map(event => event.data)
+  }
+
+  log(/** @type {unknown} */ entry) {
+    this.logged += inspect(entry, { depth: 12, maxStringLength: null, maxArrayLength: null })
+  }
+
+  /** Ends the case as failed. */
+  stop(/** @type {string} */ why) {
+    this.#stopped.resolve(why)
+  }
+
+  /** @returns {Promise<Result>} */
+  async run() {
+    const { scenario } = this
+    const ticker = setInterval(() => ++this.#idleTicks > PATIENCE && this.stop('it hung'), TICK_MS)
+    const drive = async () => {
+      await this.server.listen()
+      await this.boot()
+      await (scenario.drive ? scenario.drive(this) : this.say(await this.open(), scenario.content))
+      return problems(this).join('; ')
+    }
+    const detail = await Promise.race([drive().catch(error => `it could not be run (${describe(error)})`), this.#stopped.promise])
+    clearInterval(ticker)
+    // A case that was stopped would go on using the processor.
+    this.harness?.quit().catch(() => {})
+
+    const seen = scenario.unsent ? this.attempts.length : this.server.requests.length
+    const counted = this.control && scenario.unpatched === 'unseen' ? seen > 0 : seen === scenario.requests
+    return { passed: counted && detail === '', seen, detail }
+  }
+
+  #watch() {
+    const { ctx } = this
+    ctx.logger.exporter?.({ levels: { default: 3 }, export: (/** @type {any} */ message) => this.log(message.args) })
+
+    /** @type {Map<string, { number: number, delayMs?: number, since?: number }>} The open step of each conversation. */
+    const steps = new Map()
+    ctx.on('session/event', (/** @type {any} */ session, /** @type {any} */ event) => {
+      this.#idleTicks = 0
+      this.events.push(event)
+      if (event.type === 'step/start') steps.set(session.id, { number: 0 })
+      if (event.type !== 'llm/retry') return
+      Object.assign(steps.get(session.id) ?? {}, { delayMs: event.data.delayMs, since: performance.now() })
+      if (event.data.delayMs > 10_000) this.stop('a wait was longer than 10 s')
+    })
+
+    ctx.on('llm/stream', (/** @type {any} */ options, /** @type {() => AsyncIterable<any>} */ next) => {
+      this.server.summarising = options.purpose !== undefined
+      const step = steps.get(options.sessionId)
+      if (!step || this.server.summarising) return next()
+      // One request too many is let through, so that the count shows it.
+      if (this.attempts.length > this.scenario.requests) {
+        this.stop('it went on retrying')
+        return { [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => {}) }) }
+      }
+      /** @type {Attempt} */
+      const attempt = { number: step.number + 1, delayMs: step.delayMs, waitedMs: step.since && performance.now() - step.since }
+      steps.set(options.sessionId, { number: attempt.number })
+      this.attempts.push(attempt)
+      return noteFailure(next(), attempt)
+    }, { global: true, prepend: true })
+  }
+
+  /**
+   * Stands in for the patch, without its waits. If a case passes like this on
+   * the unpatched packages, then the test knows how to drive it.
+   */
+  #standIn() {
+    /** @type {Map<string, number>} */
+    const failures = new Map()
+    this.ctx.on('agent/request-error', async (/** @type {any} */ { agent, turn, step, failure }, /** @type {() => unknown} */ next) => {
+      const key = `${agent.session.id} ${turn} ${step}`
+      const count = (failures.get(key) ?? 0) + 1
+      failures.set(key, count)
+      if (count > 5 || this.scenario.requests === 0) return undefined
+      if (failure.code === 'CONTEXT_WINDOW_EXCEEDED') await next()
+      return { kind: 'retry' }
+    }, { prepend: true })
+  }
+}
+
+/**
+ * @param {AsyncIterable<any>} stream
+ * @param {Attempt} attempt
+ */
+async function* noteFailure(stream, attempt) {
+  for await (const chunk of stream) {
+    if (chunk.type === 'finish') attempt.failure = chunk.reason.failure
+    yield chunk
+  }
+}
+
+/**
+ * @param {Case} scenario
+ * @param {import('./packages.mjs').Packages} packages
+ * @param {boolean} control
+ */
+export function runCase(scenario, packages, control) {
+  const trial = new Trial(scenario, packages, control)
+  return current.run(trial, () => trial.run())
+}
