@@ -1,0 +1,116 @@
+package install
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode"
+
+	"dsh-retry-five/fixtures"
+	"dsh-retry-five/patcher/msg"
+)
+
+// files maps slash-separated names to contents. Contents "-> x" make a link to x.
+type files map[string]string
+
+func merge(sets ...files) files {
+	all := files{}
+	for _, set := range sets {
+		maps.Copy(all, set)
+	}
+	return all
+}
+
+// pkg is a tiny package whose module holds the name of its folder.
+func pkg(dir, version string) files {
+	return files{dir + "/package.json": `{"version":"` + version + `"}`, dir + "/lib/index.js": dir}
+}
+
+// three is the three packages in the node_modules folder dir.
+func three(dir string) files {
+	all := files{}
+	for _, t := range targets {
+		maps.Copy(all, pkg(dir+"/"+scope+t.name, "0.2.1"))
+	}
+	return all
+}
+
+func checkoutFiles() files {
+	all := files{}
+	for _, t := range targets {
+		all[t.workspace+"/"+t.source] = t.name
+		all[t.workspace+"/package.json"] = `{"version":"0.2.2"}`
+	}
+	return all
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// write makes the files in a new folder, and returns its real path.
+func write(t testing.TB, sets ...files) string {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	for name, data := range merge(sets...) {
+		name = filepath.Join(dir, name)
+		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		if target, ok := strings.CutPrefix(data, "-> "); ok {
+			must(t, os.Symlink(target, name))
+		} else {
+			must(t, os.WriteFile(name, []byte(data), 0o755))
+		}
+	}
+	return dir
+}
+
+// pack makes an archive with the official packer, leaving the folder unpackDir unpacked.
+func pack(t testing.TB, archive, unpackDir string, sets ...files) {
+	t.Helper()
+	_, err := fixtures.ToolScript(`import { createPackageWithOptions } from '@electron/asar'
+		const [, from, to, unpackDir] = process.argv
+		await createPackageWithOptions(from, to, unpackDir ? { unpackDir } : {})`, write(t, sets...), archive, unpackDir)
+	must(t, err)
+}
+
+func find(t testing.TB, root string) *Install {
+	t.Helper()
+	in, err := Find(root)
+	must(t, err)
+	return in
+}
+
+func open(t testing.TB, root string) *Contents {
+	t.Helper()
+	c, err := find(t, root).Open()
+	must(t, err)
+	t.Cleanup(func() { must(t, c.Close()) })
+	return c
+}
+
+// refused checks that err is a refusal in both languages with the code, whose cause has the words.
+func refused(t *testing.T, err error, code string, words ...string) *msg.Refusal {
+	t.Helper()
+	r, ok := errors.AsType[*msg.Refusal](err)
+	if !ok || r.Code != code {
+		t.Fatalf("got %#v, want a refusal %q", err, code)
+	}
+	for _, word := range words {
+		if !strings.Contains(r.Cause.EN, word) {
+			t.Errorf("%q does not say %q", r.Cause.EN, word)
+		}
+	}
+	for _, text := range []msg.Text{r.Cause, r.Hint} {
+		if text.EN == "" || !strings.ContainsFunc(text.ZH, func(r rune) bool { return unicode.Is(unicode.Han, r) }) || strings.Contains(text.EN+text.ZH, "%!") {
+			t.Errorf("badly worded: %q", text)
+		}
+	}
+	return r
+}

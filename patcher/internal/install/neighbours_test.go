@@ -1,0 +1,44 @@
+package install
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func TestNeighbours(t *testing.T) {
+	root := write(t, three("resources/app/node_modules"), pkg("resources/app/node_modules/dsh-reconnect", "1"))
+	home := write(t,
+		pkg(".dsh/profiles/desktop/"+retry, "2"),
+		pkg(".dsh/profiles/desktop/node_modules/@someone/dsh-auto-continue", "3"),
+		pkg(".dsh/profiles/desktop/node_modules/dsh-theme", "0"),
+		pkg(".dsh/profiles/node_modules/dsh-unlimited-retry", "4"),
+		pkg("custom/profiles/cli/node_modules/.pnpm/x/node_modules/dsh-llm-retry-any", "5"),
+		files{
+			"custom/profiles/cli/node_modules/dsh-llm-retry-any": "-> .pnpm/x/node_modules/dsh-llm-retry-any",
+			".dsh/profiles/" + loop:                              "-> " + filepath.Join(root, "resources/app", loop),
+			".dsh/profiles/" + piAI:                              "-> " + filepath.Join(root, "resources/app.asar", piAI),
+			".dsh/profiles/node_modules/dsh-reconnect":           "-> removed",
+		})
+	for _, name := range []string{"HOME", "USERPROFILE", "AppData", "XDG_CONFIG_HOME"} {
+		t.Setenv(name, home)
+	}
+	t.Setenv("DSH_HOME", "~/custom")
+	appData, err := os.UserConfigDir()
+	must(t, err)
+	must(t, os.MkdirAll(appData, 0o755))
+	must(t, os.Rename(write(t, pkg("harness/profiles/web/node_modules/dsh-session-robustness", "6")), filepath.Join(appData, "dsh-desktop")))
+
+	want := []Neighbour{
+		{"", "dsh-reconnect", "1", Capped},
+		{"desktop", "@deepseek-ai/dsh-llm-retry", "2", Shadow},
+		{"desktop", "@someone/dsh-auto-continue", "3", NewTurn},
+		{"node_modules", "dsh-unlimited-retry", "4", Capped},
+		{"cli", "dsh-llm-retry-any", "5", Replaces},
+		{"web", "dsh-session-robustness", "6", Capped},
+	}
+	if got := find(t, root).Neighbours(open(t, root)); !slices.Equal(got, want) {
+		t.Errorf("\n got %q\nwant %q", got, want)
+	}
+}
