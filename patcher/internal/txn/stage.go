@@ -1,0 +1,140 @@
+package txn
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// stage writes the next content of target beside it.
+func stage(root string, change Change, target string) error {
+	discard(target)
+	staged := target + newSuffix
+	switch {
+	case change.Link != "":
+		from, err := resolve(root, Change{Path: change.Link})
+		if err != nil {
+			return err
+		}
+		return linkOrCopy(from, staged)
+	case change.Tree != "":
+		return copyTree(change.Tree, staged, change.Patched)
+	case change.Write != nil:
+		if info, err := os.Stat(target); err == nil {
+			return create(staged, info.Mode(), info, change.Write)
+		}
+		parent, err := os.Stat(filepath.Dir(target))
+		if err != nil {
+			return err
+		}
+		return create(staged, cmp.Or(change.Mode, 0o644), parent, change.Write)
+	}
+	return nil
+}
+
+// create writes and syncs a new file. Its mode and owner are set outright, so
+// that a run under sudo or a strict umask leaves it readable by the app.
+func create(name string, mode fs.FileMode, owner fs.FileInfo, write func(io.Writer) error) (err error) {
+	if err := fault("create", name); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, f.Close()) }()
+
+	if err := fault("write", name); err != nil {
+		return err
+	}
+	if err := write(f); err != nil {
+		return err
+	}
+	adopt(name, mode, owner)
+	if err := fault("sync", name); err != nil {
+		return err
+	}
+	return f.Sync()
+}
+
+// adopt is best effort: only root can give a file away, and some file systems
+// have no modes.
+func adopt(name string, mode fs.FileMode, owner fs.FileInfo) {
+	chown(name, owner)
+	_ = os.Chmod(name, mode)
+}
+
+func linkOrCopy(from, to string) error {
+	if fault("link", to) == nil && os.Link(from, to) == nil {
+		return nil
+	}
+	return copyFile(from, to, nil)
+}
+
+// copyFile copies from's mode and owner, and its content unless data is given.
+func copyFile(from, to string, data []byte) error {
+	src, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	info, err := src.Stat()
+	if err != nil {
+		return err
+	}
+	if data != nil {
+		return create(to, info.Mode(), info, Put("", data).Write)
+	}
+	return create(to, info.Mode(), info, func(w io.Writer) error {
+		_, err := io.Copy(w, src)
+		return err
+	})
+}
+
+func copyTree(from, to string, patched map[string][]byte) error {
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		src, dst := filepath.Join(from, name), filepath.Join(to, name)
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return os.Mkdir(dst, 0o755)
+		case entry.Type()&fs.ModeSymlink != 0 && patched[name] == nil:
+			target, err := os.Readlink(src)
+			if err != nil {
+				return err
+			}
+			return os.Symlink(target, dst)
+		}
+		return copyFile(src, dst, patched[name])
+	})
+}
+
+// makeDirs is os.MkdirAll, but each new folder belongs to its parent's owner
+// and is added to made.
+func makeDirs(dir string, made *[]string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(dir)
+	if err := makeDirs(parent, made); err != nil {
+		return err
+	}
+	owner, err := os.Stat(parent)
+	if err != nil {
+		return err
+	}
+	if err := fault("mkdir", dir); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	*made = append(*made, dir)
+	adopt(dir, 0o755|owner.Mode()&fs.ModeSetgid, owner)
+	syncDir(parent)
+	return nil
+}

@@ -1,0 +1,169 @@
+// Package txn is the program's only writer. It changes several files under one
+// root so that each is whole at every moment, and they change in a known order.
+//
+// New contents are staged beside their targets and synced, then renamed into
+// place. An error undoes the renames made so far. A killed run leaves a prefix
+// of its changes in place, and staged files that [Sweep] removes.
+package txn
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A target's next content is staged under its name plus newSuffix. Its last
+// content is kept under oldSuffix until the transaction ends.
+const (
+	newSuffix = ".retry-five-new"
+	oldSuffix = ".retry-five-old"
+)
+
+// A Change gives one path its next content. With none of Write, Link and Tree
+// set, it removes the path.
+type Change struct {
+	// Path is slash-separated and relative to the root, like Link.
+	Path string
+	// Write produces the content. It runs beside those of the other changes.
+	Write func(io.Writer) error
+	// Link names a file that is never written in place. Path becomes a hard
+	// link to it, or a copy where the file system has no links.
+	Link string
+	// Tree makes Path a folder: a copy of the one at this native path, except
+	// for the files that Patched holds.
+	Tree    string
+	Patched map[string][]byte
+	// Mode is for a file that does not exist yet; zero means 0644. A file that
+	// is replaced keeps its mode and owner.
+	Mode fs.FileMode
+}
+
+// Put returns a change that gives path the content data.
+func Put(path string, data []byte) Change {
+	return Change{Path: path, Write: func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}}
+}
+
+func (c Change) removes() bool { return c.Write == nil && c.Link == "" && c.Tree == "" }
+
+// Commit makes the changes in order. Once all is staged it calls ready, the
+// last chance to back out. If Commit fails, everything is as it was.
+//
+// The caller holds the [Lock], and root has no links in it.
+func Commit(root string, changes []Change, ready func() error) (err error) {
+	targets := make([]string, len(changes))
+	for i, change := range changes {
+		if targets[i], err = resolve(root, change); err != nil {
+			return err
+		}
+	}
+
+	var made []string
+	defer func() {
+		for _, target := range targets {
+			discard(target)
+		}
+		if err != nil {
+			for _, dir := range slices.Backward(made) {
+				_ = os.Remove(dir)
+			}
+		}
+	}()
+	for i, change := range changes {
+		if !change.removes() {
+			if err := makeDirs(filepath.Dir(targets[i]), &made); err != nil {
+				return err
+			}
+		}
+	}
+
+	var staging errgroup.Group
+	for i, change := range changes {
+		staging.Go(func() error { return stage(root, change, targets[i]) })
+	}
+	if err := staging.Wait(); err != nil {
+		return err
+	}
+	if err := ready(); err != nil {
+		return err
+	}
+	return swapAll(changes, targets)
+}
+
+func swapAll(changes []Change, targets []string) error {
+	var undos []func() error
+	for i, target := range targets {
+		last := i == len(targets)-1
+		if err := swap(changes[i], target, last, &undos); err != nil {
+			for _, undo := range slices.Backward(undos) {
+				// Stopping at a failed undo leaves a prefix, as a kill would.
+				if undoErr := undo(); undoErr != nil {
+					return errors.Join(err, undoErr)
+				}
+			}
+			return err
+		}
+		// Keeps the order across a power cut too.
+		if dir := filepath.Dir(target); last || dir != filepath.Dir(targets[i+1]) {
+			syncDir(dir)
+		}
+	}
+	return nil
+}
+
+// swap makes one staged change, and adds the way back to undos.
+func swap(change Change, target string, last bool, undos *[]func() error) error {
+	staged, old := target+newSuffix, target+oldSuffix
+	move := func(from, to, undoFrom, undoTo string) error {
+		err := rename(from, to)
+		if err == nil {
+			*undos = append(*undos, func() error { return rename(undoFrom, undoTo) })
+		}
+		return err
+	}
+
+	_, err := os.Lstat(target)
+	switch exists := err == nil; {
+	case !exists && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case exists && !change.removes() && change.Tree == "":
+		// One rename replaces a file, so it is never missing. Nothing can
+		// fail after the last change, which therefore needs no way back.
+		if !last {
+			if err := linkOrCopy(target, old); err != nil {
+				return err
+			}
+		}
+		return move(staged, target, old, target)
+	case exists:
+		if err := move(target, old, old, target); err != nil {
+			return err
+		}
+	}
+	if change.removes() {
+		return nil
+	}
+	return move(staged, target, target, staged)
+}
+
+func rename(from, to string) error {
+	if err := fault("rename", from); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
+// syncDir is best effort: Windows and some file systems cannot sync a folder.
+func syncDir(dir string) {
+	if f, err := os.Open(dir); err == nil {
+		_ = f.Sync()
+		_ = f.Close()
+	}
+}
