@@ -1,0 +1,128 @@
+package patcher
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"dsh-retry-five/asar"
+	"dsh-retry-five/jscheck"
+	"dsh-retry-five/patcher/internal/install"
+	"dsh-retry-five/patcher/internal/rules"
+	"dsh-retry-five/patcher/msg"
+)
+
+// An edit is a module with its bytes before any patch, and after this one.
+type edit struct {
+	install.Module
+	original, patched []byte
+}
+
+// editAll patches every module in memory, side by side. If any does not fit,
+// it refuses and describes all that do not.
+func editAll(contents *install.Contents) ([]edit, error) {
+	edits := make([]edit, len(contents.Modules))
+	errs := make([]error, len(edits))
+	var group sync.WaitGroup
+	for i, module := range contents.Modules {
+		group.Go(func() { edits[i], errs[i] = editOne(contents.Archive, module) })
+	}
+	group.Wait()
+
+	var refusal *msg.Refusal
+	for _, err := range errs {
+		next, ok := errors.AsType[*msg.Refusal](err)
+		switch {
+		case err == nil:
+		case !ok:
+			return nil, err
+		case refusal == nil:
+			refusal = next
+		default:
+			refusal.Cause = msg.T("%s\n%s", "%s\n%s", refusal.Cause, next.Cause)
+		}
+	}
+	if refusal != nil {
+		return nil, refusal
+	}
+	return edits, nil
+}
+
+func editOne(archive *asar.Reader, module install.Module) (edit, error) {
+	name := msg.T("%s %s (%s)", "%s %s（%s）", module.Package, cmp.Or(module.Version, "?"), module.Path)
+	if packed(module) {
+		if err := archive.Verify(module.Entry, module.Source); err != nil {
+			return edit{}, msg.Refuse("integrity",
+				msg.T("%s does not match its integrity record in the archive", "%s 与归档中的完整性记录不符", name), reinstall)
+		}
+	}
+
+	e := edit{module, rules.Strip(module.Source), module.Source}
+	switch rules.Inspect(module.Source) {
+	case rules.Patched, rules.Built:
+		return e, nil
+	case rules.Altered:
+		return e, errAltered(module)
+	}
+	var err error
+	if e.patched, err = rules.Patch(module.Package, strings.HasSuffix(module.Path, ".ts"), e.original); err == nil {
+		return e, nil
+	}
+
+	if syntax, ok := errors.AsType[*jscheck.SyntaxError](err); ok {
+		return e, msg.Refuse("syntax",
+			msg.T("%s does not parse, before or after the edit: line %d: %s", "%s 在修改前或修改后未通过语法校验：第 %d 行：%s",
+				name, syntax.Line, syntax.Text), reinstall)
+	}
+	return e, msg.Refuse("no-fit",
+		msg.T("%s does not fit the rules:%s", "%s 与补丁规则不匹配：%s", name, describeMisfit(err)),
+		msg.T("try a newer dsh-retry-five, or report this message: it is enough to write the missing rule from",
+			"请换用更新的 dsh-retry-five，或反馈这条消息：凭它就能补写缺少的规则"))
+}
+
+// describeMisfit gives a line to each rule that err names.
+func describeMisfit(err error) (text msg.Text) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, err := range joined.Unwrap() {
+			text = msg.T("%s%s", "%s%s", text, describeMisfit(err))
+		}
+		return text
+	}
+	match, ok := errors.AsType[*jscheck.MatchError](err)
+	if !ok {
+		return msg.T("\n  %v", "\n  %v", err)
+	}
+	var numbers []string
+	for _, line := range match.Lines {
+		numbers = append(numbers, strconv.Itoa(line))
+	}
+	lines := strings.Join(numbers, ", ")
+	switch len(numbers) {
+	case 0:
+		text = msg.T("matched 0 times", "匹配 0 次")
+	case 1:
+		text = msg.T("matched once, on line %s, but %s", "匹配 1 次（第 %s 行），但无法安全修改：%s", lines, match.Reason)
+	default:
+		text = msg.T("matched %d times, on lines %s", "匹配 %d 次（第 %s 行）", len(numbers), lines)
+	}
+	return msg.T("\n  rule %s %s; its anchor is %s", "\n  规则 %s %s；锚点为 %s", match.Edit, text, match.Find)
+}
+
+// entries returns the new content of each module that the archive lists.
+func entries(edits []edit) map[string][]byte {
+	files := map[string][]byte{}
+	for _, e := range edits {
+		if e.Entry != "" {
+			files[e.Entry] = e.patched
+		}
+	}
+	return files
+}
+
+func unifiedDiff(name string, before, after []byte) string {
+	return string(diff.Diff("a/"+name, before, "b/"+name, after))
+}
