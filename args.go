@@ -1,0 +1,121 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/jeandeaual/go-locale"
+	"github.com/spf13/pflag"
+
+	"dsh-retry-five/patcher"
+	"dsh-retry-five/patcher/msg"
+)
+
+// An invocation is a parsed command line.
+type invocation struct {
+	command string
+	path    string // ROOT, or repack's IN
+	output  string
+	options patcher.Options
+	lang    msg.Lang
+
+	json, help, version bool
+}
+
+var commonFlags = []string{"json", "lang", "node", "help", "version"}
+
+// parseArgs returns an invocation even with an error, which is to be reported
+// in its language and format.
+func parseArgs(args []string) (*invocation, error) {
+	in := &invocation{}
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.BoolVar(&in.json, "json", false, "")
+	flags.BoolVarP(&in.help, "help", "h", false, "")
+	flags.BoolVar(&in.version, "version", false, "")
+	flags.StringVar(&in.options.Node, "node", "", "")
+	flags.BoolVar(&in.options.DryRun, "dry-run", false, "")
+	flags.BoolVar(&in.options.NoTest, "no-test", false, "")
+	flags.BoolVar(&in.options.Wait, "wait", false, "")
+	flags.StringVarP(&in.output, "output", "o", "", "")
+	lang := flags.String("lang", "", "")
+	route := flags.String("route", string(patcher.Auto), "")
+
+	err := flags.Parse(args)
+	if err != nil {
+		// Read on past the mistake, for a --lang or --json after it.
+		flags.ParseErrorsAllowlist.UnknownFlags = true
+		_ = flags.Parse(args)
+	}
+	in.options.Route = patcher.Route(strings.ToLower(*route))
+	in.lang = language(*lang)
+	in.command, in.path = flags.Arg(0), flags.Arg(1)
+	if err != nil {
+		return in, usage(describeFlagError(err))
+	}
+	if *lang != "" && !strings.HasPrefix(strings.ToLower(*lang), string(in.lang)) {
+		return in, usage(msg.T("--lang takes en or zh, not %q", "--lang 只能是 en 或 zh，不能是 %q", *lang))
+	}
+	if in.help = in.help || in.command == "help"; in.help || in.version || in.command == "" {
+		return in, nil
+	}
+	return in, in.check(flags)
+}
+
+func (in *invocation) check(flags *pflag.FlagSet) (err error) {
+	command, ok := commands[in.command]
+	if !ok {
+		return usage(msg.T("unknown command %q", "未知命令 %q", in.command))
+	}
+	flags.Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(commonFlags, flag.Name) && !slices.Contains(command.flags, flag.Name) {
+			err = usage(msg.T("%s does not take --%s", "%s 不接受 --%s", in.command, flag.Name))
+		}
+	})
+	switch {
+	case err != nil:
+		return err
+	case flags.NArg() > 2:
+		return usage(msg.T("%s takes one path: put quotes around a path with spaces", "%s 只接受一个路径：带空格的路径请加引号", in.command))
+	case flags.NArg() == 2 && in.path == "":
+		// An unset variable in a script must not select the user's own install.
+		return usage(msg.T("the path is empty", "路径为空"))
+	case in.command == "repack" && (in.path == "" || in.output == ""):
+		return usage(msg.T("repack needs IN.asar and -o OUT.asar", "repack 需要 IN.asar 和 -o OUT.asar"))
+	case !slices.Contains(patcher.Routes, in.options.Route):
+		return usage(msg.T("--route takes auto, archive, files, hook or source, not %q",
+			"--route 只能是 auto、archive、files、hook 或 source，不能是 %q", in.options.Route))
+	}
+	return nil
+}
+
+// language returns the language asked for, else the system's.
+func language(asked string) msg.Lang {
+	if asked == "" {
+		asked, _ = locale.GetLanguage()
+	}
+	if strings.HasPrefix(strings.ToLower(asked), string(msg.Chinese)) {
+		return msg.Chinese
+	}
+	return msg.English
+}
+
+func describeFlagError(err error) msg.Text {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		name := "--" + unknown.GetSpecifiedName()
+		if shorts := unknown.GetSpecifiedShortnames(); shorts != "" {
+			name = "-" + shorts
+		}
+		return msg.T("unknown flag %s", "未知选项 %s", name)
+	}
+	if bare, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		return msg.T("--%s needs a value", "--%s 需要一个值", bare.GetFlag().Name)
+	}
+	return msg.T("%v", "选项有误：%v", err)
+}
+
+func usage(cause msg.Text) error {
+	return msg.Refuse("usage", cause, msg.T("see dsh-retry-five --help", "请查看 dsh-retry-five --help"))
+}

@@ -1,0 +1,57 @@
+package main
+
+import "dsh-retry-five/patcher/msg"
+
+var help = msg.Text{
+	EN: `dsh-retry-five makes DSH Desktop retry every upstream failure, at most 5 times.
+
+Usage:
+  dsh-retry-five apply   [ROOT]    test the patch, back up the originals, patch
+  dsh-retry-five status  [ROOT]    say whether the install is patched
+  dsh-retry-five test    [ROOT]    run the offline behaviour test on the install
+  dsh-retry-five restore [ROOT]    undo the patch
+  dsh-retry-five repack  IN.asar -o OUT.asar    patch an archive in a build
+
+ROOT is the install folder, its resources folder, its app.asar, a macOS .app,
+a folder that holds node_modules, or a Git checkout of the harness. Left out,
+it is the current folder, or else the install found in the usual places.
+
+Flags:
+  --route NAME   apply: auto (the default), archive, files, hook or source
+  --dry-run      apply: print a diff and write nothing
+  --no-test      apply: skip the behaviour test
+  --wait         apply, restore: wait for a running app to be quit
+  --node PATH    the Node that runs the behaviour test
+  --json         print the result as JSON
+  --lang en|zh   the language (default: the system's)
+  --help, --version
+
+Exit codes: 0 done, 1 refused or failed (nothing was changed), 2 wrong usage,
+3 not patched (status).`,
+
+	ZH: `dsh-retry-five 让 DSH Desktop 对上游错误统一重试，最多 5 次。
+
+用法：
+  dsh-retry-five apply   [ROOT]    先测试，再备份原文件并打补丁
+  dsh-retry-five status  [ROOT]    查看是否已打补丁
+  dsh-retry-five test    [ROOT]    对此安装运行离线行为测试
+  dsh-retry-five restore [ROOT]    回滚补丁
+  dsh-retry-five repack  IN.asar -o OUT.asar    在构建流程中给归档打补丁
+
+ROOT 可以是安装目录、其中的 resources 文件夹或 app.asar、macOS 的 .app、
+含 node_modules 的文件夹，或 Harness 的 Git 源码仓库。
+省略时先看当前文件夹，再到常见安装位置查找。
+
+选项：
+  --route 方式   apply：auto（默认）、archive、files、hook 或 source
+  --dry-run      apply：只显示差异，不写入任何文件
+  --no-test      apply：跳过行为测试
+  --wait         apply、restore：等待正在运行的 DSH 退出
+  --node 路径    指定运行行为测试的 Node
+  --json         以 JSON 输出结果
+  --lang en|zh   语言（默认跟随系统）
+  --help, --version
+
+退出码：0 完成；1 被拒绝或失败（未做任何改动）；2 用法有误；
+3 未打补丁（status）。`,
+}
