@@ -14,7 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -99,8 +99,7 @@ func compile(name string, src []byte) (*ast.BlockStatement, api.TransformResult,
 		LegalComments:  api.LegalCommentsNone,
 		Sourcemap:      api.SourceMapExternal,
 		SourcesContent: api.SourcesContentExclude,
-		// Lower what goja cannot read. With templates gone, quotes are uniform
-		// and no string spans lines, which asScript relies on.
+		// Lower what goja cannot read. Lowering templates makes `a` match "a".
 		Supported: map[string]bool{
 			"template-literal": false,
 			"dynamic-import":   false,
@@ -132,31 +131,34 @@ func locate(name string, src []byte, out api.TransformResult, cause *parser.Erro
 	return &SyntaxError{name, int(at.line) + 1, column(string(line[:utf16Prefix(line, int(at.column))])), cause.Message}
 }
 
-var usingKeyword = regexp.MustCompile(`(?:^ *|for (?:await )?\()((?:await )?using) [\w$\\{}]+ (?:=|of) `)
-
 // asScript rewrites esbuild's output for goja, keeping every offset: it blanks
 // the hashbang, imports and exports, and spells "using" as "const". (To have
 // esbuild lower "using" would move statements into blocks of its own making.)
-func asScript(code []byte) string {
-	var script strings.Builder
-	script.Grow(len(scriptHead) + len(code) + len(scriptTail))
-	script.WriteString(scriptHead)
-	inClause := false // between the braces of an import or export
-	for line := range bytes.Lines(code) {
+func asScript(code []byte) []byte {
+	script := slices.Concat([]byte(scriptHead), code, []byte(scriptTail))
+	body := script[len(scriptHead):]
+	if bytes.HasPrefix(code, []byte("#!")) {
+		copy(body, "//")
+	}
+	blank := func(t token) {
+		for i := t.start; i < t.end; i++ {
+			body[i] = ' '
+		}
+	}
+	var previous, beforePrevious token
+	inClause := false // in an import or export; only those start a line with that word
+	for t := range scan(code) {
 		switch {
-		case inClause || bytes.HasPrefix(line, []byte("import ")) || bytes.HasPrefix(line, []byte("export ")):
-			inClause = !bytes.HasSuffix(line, []byte(";\n"))
-			fallthrough
-		case bytes.HasPrefix(line, []byte("#!")):
-			line = fmt.Appendf(nil, "%*s\n", len(line)-1, "")
-		case bytes.Contains(line, []byte("using ")):
-			line = bytes.Clone(line)
-			for _, at := range usingKeyword.FindAllSubmatchIndex(line, -1) {
-				copy(line[at[2]:at[3]], "const      ")
+		case inClause || t.is(code, "import", "export") && (t.start == 0 || code[t.start-1] == '\n'):
+			blank(t)
+			inClause = !t.is(code, ";")
+		case previous.is(code, "using") && t.kind == word && !t.is(code, "of", "in", "instanceof"):
+			copy(body[previous.start:], "const")
+			if beforePrevious.is(code, "await") {
+				blank(beforePrevious)
 			}
 		}
-		script.Write(line)
+		previous, beforePrevious = t, previous
 	}
-	script.WriteString(scriptTail)
-	return script.String()
+	return script
 }

@@ -1,6 +1,7 @@
 package jscheck
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 )
@@ -27,15 +28,13 @@ func checkLimits(name string, src []byte) error {
 	// The depths at which the current statement and list item began.
 	type level struct{ statement, item int }
 	var (
-		outer   []level
-		current level
-		depth   int
-		mayEnd  bool // a word here starts a new statement
-		ended   bool // anything here does
+		outer    []level
+		current  level
+		depth    int
+		previous token
 	)
 	for t := range scan(src) {
-		text := src[t.start:t.end]
-		if string(text) != "else" && (ended || mayEnd && t.kind == word && !isInfix(text)) {
+		if startsStatement(src, previous, t) {
 			depth, current.item = current.statement, current.statement
 		}
 		depth++
@@ -47,7 +46,7 @@ func checkLimits(name string, src []byte) error {
 		case t.opens:
 			depth += bracketDepth
 			outer, current = append(outer, current), level{depth, depth}
-		case string(text) == ",":
+		case t.is(src, ","):
 			depth = current.item
 		case t.kind == headEnd:
 			current.item = depth
@@ -55,16 +54,21 @@ func checkLimits(name string, src []byte) error {
 		if depth > maxDepth {
 			return fmt.Errorf("%s:%d: %w: nested too deeply", name, len(lineStarts(src[:t.start])), ErrTooLarge)
 		}
-		ended = string(text) == ";"
-		mayEnd = t.endsOperand || string(text) == "}"
+		previous = t
 	}
 	return nil
 }
 
-func isInfix(word []byte) bool {
-	switch string(word) {
-	case "in", "instanceof", "as", "satisfies", "extends":
+// startsStatement guesses whether t, which follows previous, starts a statement
+// that is not part of the one before.
+func startsStatement(src []byte, previous, t token) bool {
+	switch {
+	case t.is(src, "else", "catch", "finally", "while"):
+		return false
+	case previous.is(src, ";"):
 		return true
+	case t.kind != word || t.is(src, infixes...):
+		return false
 	}
-	return false
+	return previous.is(src, "}") || previous.endsOperand && bytes.ContainsFunc(src[previous.end:t.start], isLineEnd)
 }

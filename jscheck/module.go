@@ -29,7 +29,7 @@ func parse(name string, src []byte) (*module, error) {
 // parseExpression parses text, in the language of the named module, in a place
 // where this, super, await, yield and the given private names are all allowed.
 func parseExpression(name, text string, private ...string) (*node, error) {
-	m, err := parse(name, []byte("(class extends Object{"+strings.Join(private, ";")+";async*m(){return("+text+"\n)}})"))
+	m, err := parse(name, []byte("(class extends Object{"+strings.Join(private, ";")+";async*m(){if("+text+"\n);}})"))
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
 		return nil, errors.New(syntax.Text) // its position is not one in the module
 	} else if err != nil {
@@ -37,7 +37,7 @@ func parseExpression(name, text string, private ...string) (*node, error) {
 	}
 	// Helpers that esbuild adds come before the class.
 	for path := range lineage(m.root.kids[0].kids).node().walk() {
-		if n := path.node(); n.kind == "ReturnStatement" {
+		if n := path.node(); n.kind == "IfStatement" {
 			return n.kids[0], nil
 		}
 	}

@@ -23,6 +23,23 @@ const (
 	headEnd           // the ")" of if, for or while
 )
 
+// is reports whether t, a token of src, is one of the given texts.
+func (t token) is(src []byte, texts ...string) bool {
+	for _, text := range texts {
+		if string(src[t.start:t.end]) == text {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	// infixes are the keywords that stand between two operands or types.
+	infixes = []string{"as", "extends", "in", "instanceof", "satisfies"}
+	// prefixes are the other keywords that cannot end an operand.
+	prefixes = []string{"await", "case", "class", "default", "delete", "do", "else", "function", "new", "of", "return", "throw", "typeof", "void", "yield"}
+)
+
 // scan yields the tokens of src, without comments. It accepts any bytes. Only a
 // parser can always tell a regular expression from a division, so tokens serve
 // for estimates and for guesses that a parser then confirms.
@@ -43,13 +60,11 @@ func scan(src []byte) iter.Seq[token] {
 			inHead = false
 			switch end := skipWord(src, i); {
 			case end > i:
-				t.kind, t.endsOperand = word, true
-				if isProperty := previous.end > 0 && src[previous.start] == '.'; !isProperty {
-					text := src[i:end]
-					t.endsOperand = !isPrefix(text)
-					inHead = isHead(text) || wasInHead && string(text) == "await"
+				i, t.end, t.kind, t.endsOperand = end, int32(end), word, true
+				if isProperty := previous.is(src, "."); !isProperty {
+					t.endsOperand = !t.is(src, prefixes...) && !t.is(src, infixes...)
+					inHead = t.is(src, "if", "for", "while") || wasInHead && t.is(src, "await")
 				}
-				i = end
 			case c == '"' || c == '\'' || c == '/' && !previous.endsOperand:
 				i, t.endsOperand = skipLiteral(src, i), true
 			case c == '`' || c == '}' && inner == '`':
@@ -87,19 +102,6 @@ func scan(src []byte) iter.Seq[token] {
 			previous = t
 		}
 	}
-}
-
-func isHead(word []byte) bool {
-	return string(word) == "if" || string(word) == "for" || string(word) == "while"
-}
-
-// isPrefix reports whether word is a keyword that an operand follows.
-func isPrefix(word []byte) bool {
-	switch string(word) {
-	case "await", "case", "default", "delete", "do", "else", "keyof", "new", "of", "return", "throw", "typeof", "void", "yield":
-		return true
-	}
-	return isInfix(word)
 }
 
 func isSpace(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' }

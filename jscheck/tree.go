@@ -103,9 +103,8 @@ func convertFields(value reflect.Value, positions *sourceMap) *node {
 	n := newNode(value.Type().Name(), "")
 	for i := range value.NumField() {
 		name, field := value.Type().Field(i).Name, value.Field(i)
-		switch name {
-		case "Source", "DeclarationList", "End", "ParenthesizedLeft": // repeats, or spelling
-			continue
+		if name == "DeclarationList" || name == "End" || name == "ParenthesizedLeft" || name == "Source" && field.Kind() == reflect.String {
+			continue // these repeat other fields, or are only spelling
 		}
 		switch field.Kind() {
 		case reflect.Bool:

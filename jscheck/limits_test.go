@@ -1,0 +1,48 @@
+package jscheck
+
+import (
+	"errors"
+	"strings"
+	"testing"
+)
+
+func TestDeepNestingIsRefused(t *testing.T) {
+	t.Parallel()
+	for _, unit := range []string{
+		"(", "[", "{", "`${", "f(", "(a,", "({a:", "function f(){", "class A{m(){", "!", "- ", "a=", "a+", "a.", "a?b:", "x=>", "a:",
+		"new ", "new\n", "typeof ", "await ", "async x=>", "()", "[0]", "``", "a<", "<T>", "a as ", "a in ", "class extends ", "do ",
+		"if(a)", "if(a)\n", "for(;;)", "while(a)", "if(a)b;else ", "if(a)b,c;else ", "if(a){}else ", "if(a)b\nelse ", "if(a)do;while(b);else ", "if(a)try{}catch{}else ", "a?function f(){}:", "/]/+", "')'+",
+	} {
+		src := []byte(strings.Repeat(unit, 1<<20/len(unit)))
+		if err := Check("a.ts", src); !errors.Is(err, ErrTooLarge) {
+			t.Errorf("%q repeated: got %v", unit, err)
+		}
+	}
+}
+
+func TestLongFlatCodeIsAccepted(t *testing.T) {
+	t.Parallel()
+	for _, unit := range []string{
+		"a();", "a()\n", "a=b\n", "a++\n", "if(a){}", "a,", "'(((';", "/[(]/;", "`(${a}(`;", "/*(*/", "//(\n", "if(a)/[(]/;", "a.if(b)/c;",
+	} {
+		if err := Check("a.js", []byte(strings.Repeat(unit, maxDepth+1)+"z")); err != nil {
+			t.Errorf("%q repeated: %v", unit, err)
+		}
+	}
+}
+
+func TestSizeLimit(t *testing.T) {
+	t.Parallel()
+	src := []byte("f()" + strings.Repeat(" ", MaxSize-len("f()")))
+	if err := Check("a.js", src); err != nil {
+		t.Errorf("at the limit: %v", err)
+	}
+	src = append(src, ' ')
+	_, stripErr := StripTypes(src)
+	_, applyErr := Apply("a.js", src, nil)
+	for _, err := range []error{Check("a.js", src), stripErr, applyErr} {
+		if !errors.Is(err, ErrTooLarge) {
+			t.Errorf("over the limit: got %v", err)
+		}
+	}
+}
