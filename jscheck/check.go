@@ -37,7 +37,7 @@ func (e *SyntaxError) Error() string {
 
 // Check reports whether src is a well-formed ES module. A name ending in .ts or
 // .mts means TypeScript. It checks neither types nor the inside of regular
-// expressions.
+// expressions, and like esbuild it lets the stray comma of "(a,)" pass.
 //
 // The error is a [*SyntaxError], or wraps [ErrTooLarge].
 func Check(name string, src []byte) error {

@@ -20,6 +20,19 @@ func TestDeepNestingIsRefused(t *testing.T) {
 	}
 }
 
+// These are short, but each level doubles the time that a parser takes.
+func TestBacktrackingIsRefused(t *testing.T) {
+	for _, around := range [][2]string{{"(a=", ")=>1"}, {"({a=", "}):T=>1"}, {"a?(b):c=>", ":d"}} {
+		nested := func(n int) []byte { return []byte(strings.Repeat(around[0], n) + "1" + strings.Repeat(around[1], n)) }
+		if err := Check("a.ts", nested(5)); err != nil {
+			t.Errorf("%q, 5 deep: %v", around, err)
+		}
+		if err := Check("a.ts", nested(12)); !errors.Is(err, ErrTooLarge) {
+			t.Errorf("%q, 12 deep: got %v", around, err)
+		}
+	}
+}
+
 func TestLongFlatCodeIsAccepted(t *testing.T) {
 	t.Parallel()
 	for _, unit := range []string{

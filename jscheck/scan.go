@@ -7,7 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// A token is a word, a literal, a piece of a template or one punctuation mark.
+// A token is a word, a literal, a piece of a template or a punctuation mark.
+// Operators other than "++", "--" and "=>" come one character at a time.
 type token struct {
 	start, end    int32
 	kind          tokenKind
@@ -85,6 +86,8 @@ func scan(src []byte) iter.Seq[token] {
 				case (c == '+' || c == '-') && i < len(src) && src[i] == c:
 					i++
 					t.endsOperand = previous.endsOperand
+				case c == '=' && i < len(src) && src[i] == '>':
+					i++
 				case c == '!': // after an operand, TypeScript's assertion
 					t.endsOperand = previous.endsOperand && previous.end == t.start
 				}
