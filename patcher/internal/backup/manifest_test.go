@@ -1,0 +1,100 @@
+package backup
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+const sample = `{"tool":"dsh-retry-five","format":1,"route":"files","extras":["README.md"],
+"files":[{"path":"app/a.js","backup":"original/a.js","original":"x","patched":["y"]}]}`
+
+func read(text string) (*Manifest, error) {
+	return Read(fstest.MapFS{ManifestName: {Data: []byte(text)}})
+}
+
+func TestRead(t *testing.T) {
+	with := func(from, to string) string { return strings.Replace(sample, from, to, 1) }
+	for name, test := range map[string]struct {
+		text string
+		want error
+	}{
+		"as written":          {sample, nil},
+		"saved by Notepad":    {"\uFEFF" + with("\n", "\r\n"), nil},
+		"empty":               {"", ErrDamaged},
+		"cut":                 {sample[:len(sample)-5], ErrDamaged},
+		"another tool's":      {with("dsh-retry-five", "other"), ErrDamaged},
+		"no files":            {with(`"files":`, `"other":`), ErrDamaged},
+		"path leads up":       {with("app/a.js", "../a.js"), ErrDamaged},
+		"backup is absolute":  {with("original/a.js", "/a.js"), ErrDamaged},
+		"extra is the folder": {with("README.md", "."), ErrDamaged},
+		"too large":           {strings.Repeat(" ", maxManifestSize) + sample, ErrDamaged},
+		"newer":               {with(`"format":1`, `"format":2`), ErrNewer},
+		"newer, other shapes": {`{"files":{},"tool":"dsh-retry-five","format":7}`, ErrNewer},
+		"no format":           {with(`"format":1`, `"format":0`), ErrDamaged},
+	} {
+		if m, err := read(test.text); !errors.Is(err, test.want) || (m == nil) != (test.want != nil) {
+			t.Errorf("%s: got %v, %v; want error %v", name, m, err, test.want)
+		}
+	}
+	if m, err := Read(fstest.MapFS{}); m != nil || err != nil {
+		t.Errorf("no manifest: got %v, %v", m, err)
+	}
+}
+
+// Whatever Read accepts names nothing outside its folders, and survives being written again.
+func FuzzRead(f *testing.F) {
+	f.Add(sample)
+	f.Add(strings.Replace(sample, "app/a.js", "app/../../a.js", 1))
+	f.Fuzz(func(t *testing.T, text string) {
+		m, err := read(text)
+		if err != nil {
+			return
+		}
+		names := m.Names()
+		for _, file := range m.Files {
+			names = append(names, file.Path)
+		}
+		for _, name := range names {
+			if !fs.ValidPath(name) {
+				t.Fatalf("accepted %q", name)
+			}
+		}
+		var written bytes.Buffer
+		if err := m.Encode(&written); err != nil {
+			t.Fatal(err)
+		}
+		if again, err := read(written.String()); written.Len() < maxManifestSize && (err != nil || !reflect.DeepEqual(again, m)) {
+			t.Fatalf("read back %+v, %v; want %+v", again, err, m)
+		}
+	})
+}
+
+func TestSumsAgree(t *testing.T) {
+	data := bytes.Repeat([]byte("0123456789"), 100_000)
+	want := SumBytes(data)
+	if got, err := SumFile(fstest.MapFS{"a": {Data: data}}, "a"); got != want || err != nil {
+		t.Errorf("SumFile = %s, %v; want %s", got, err, want)
+	}
+	// The published XXH3-128 of no bytes. Stored manifests depend on the algorithm.
+	if got := SumBytes(nil); got != "xxh3-128:99aa06d3014798d86001c324468d497f" {
+		t.Errorf("SumBytes(nil) = %s", got)
+	}
+}
+
+func TestReadmeQuotesNames(t *testing.T) {
+	var text strings.Builder
+	m := Manifest{Files: []File{{Path: "it's $(x)/a’.js", Backup: "original/a.js"}}}
+	if err := m.WriteReadme(&text); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{` 'it'\''s $(x)/a’.js' &&`, `-Destination 'it''s $(x)\a’’.js'`} {
+		if !strings.Contains(text.String(), want) {
+			t.Errorf("no %s in\n%s", want, &text)
+		}
+	}
+}
