@@ -84,12 +84,12 @@ func text(v jsontext.Value) string {
 	if len(v) < 2 || len(v) > MaxNameSize+len(`""`) || v[0] != '"' {
 		return ""
 	}
-	if plain := v[1 : len(v)-1]; bytes.IndexByte(plain, '\\') < 0 && utf8.Valid(plain) {
-		return unsafe.String(unsafe.SliceData(plain), len(plain))
+	s := v[1 : len(v)-1]
+	if bytes.IndexByte(s, '\\') >= 0 || !utf8.Valid(s) {
+		var err error
+		if s, err = jsontext.AppendUnquote(nil, v); err != nil {
+			return ""
+		}
 	}
-	unquoted, err := jsontext.AppendUnquote(nil, v)
-	if err != nil {
-		return ""
-	}
-	return string(unquoted)
+	return unsafe.String(unsafe.SliceData(s), len(s))
 }
