@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// workerLimit ends a worker that is too stuck to cut off its own cases.
-const workerLimit = 3 * time.Minute
+// silenceLimit ends a worker that is too stuck to cut off its own cases.
+const silenceLimit = 2 * time.Minute
 
 // A job is one run of js/worker.mjs.
 type job struct {
@@ -78,8 +78,10 @@ func runWorker(ctx context.Context, runtime Runtime, j job, progress func(done, 
 		return report{}, err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, workerLimit)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	silence := time.AfterFunc(silenceLimit, cancel)
+	defer silence.Stop()
 	cmd := exec.CommandContext(ctx, runtime.Path, filepath.Join(dir, "test", "worker.mjs"))
 	cmd.Env = environment(runtime)
 	cmd.Stdin = bytes.NewReader(input)
@@ -95,7 +97,11 @@ func runWorker(ctx context.Context, runtime Runtime, j job, progress func(done, 
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
 		// Anything else was printed by a package, and may hold what must not be shown.
 		line, ours := bytes.CutPrefix(lines.Bytes(), []byte("dsh-retry-five "))
-		if ours && json.Unmarshal(line, &r) == nil && progress != nil && r.Loaded {
+		if !ours || json.Unmarshal(line, &r) != nil {
+			continue
+		}
+		silence.Reset(silenceLimit)
+		if progress != nil && r.Loaded {
 			progress(len(r.Ended), len(r.Plan))
 		}
 	}

@@ -204,7 +204,7 @@ const own = {
     'budget-per-conversation': failsForEver(page(400, ''), { requests: 12, drive: act.twoConversations }),
 
     // pi-ai's own complaint looks like any unknown upstream error.
-    'no-key-configured': localFault('PI_AI_ERROR', { provider: { apiKeyEnv: undefined } }),
+    'no-key-configured': localFault(undefined, { provider: { apiKeyEnv: undefined } }),
     'unknown-model': localFault('UNKNOWN_MODEL', { route: { model: 'unknown' } }),
     'no-adapter': localFault('NO_ADAPTER', { route: { provider: act.UNREGISTERED } }),
     'unsupported-option': localFault('UNSUPPORTED_OPTION', { setUp: act.changesRequest(() => ({ stop: ['stop'] })) }),

@@ -40,11 +40,12 @@ const temp = mkdtempSync(join(tmpdir(), 'dsh-retry-five-test-'))
 const worker = spawn(process.execPath, [join(here, 'worker.mjs')], {
   env: { ELECTRON_RUN_AS_NODE: '1' },
   stdio: ['pipe', 'pipe', 'ignore'],
-  timeout: 180_000,
-  killSignal: 'SIGKILL',
 })
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => worker.kill('SIGKILL'))
-process.stdout.on('error', () => worker.kill('SIGKILL'))
+const kill = () => worker.kill('SIGKILL')
+// For a worker that is too stuck to cut off its own cases.
+const silence = setTimeout(kill, 120_000).unref()
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, kill)
+process.stdout.on('error', kill)
 worker.stdin.on('error', () => {}).end(JSON.stringify({ ...target, temp }))
 
 /** @type {import('./worker.mjs').Report} */
@@ -53,6 +54,7 @@ let passed = 0
 createInterface(worker.stdout).on('line', line => {
   const [, json] = /^dsh-retry-five (.*)/.exec(line) ?? []
   if (json === undefined) return
+  silence.refresh()
   /** @type {import('./worker.mjs').Report} */
   const news = JSON.parse(json)
   Object.assign(report, news)

@@ -28,14 +28,13 @@ export class ModelServer {
       request.on('error', () => {}).on('data', (/** @type {Buffer} */ bytes) => { body += bytes }).on('end', () => {
         const wire = wireFor(request.url)
         if (!wire) return response.writeHead(404).end()
-        // A kept connection could time out just as it is used again, and lose a request.
-        if (!http2) response.setHeader('connection', 'close')
         if (this.summarising) return answer({ response, wire, number: 0 })
         const number = this.requests.push(body)
         script[Math.min(number, script.length) - 1]({ response, wire, number })
       })
     }
-    this.#server = http2 ? createHttp2Server(serve) : createServer(serve)
+    // An idle connection that the server closed just as it was used again would lose a request.
+    this.#server = http2 ? createHttp2Server(serve) : createServer({ keepAliveTimeout: 0 }, serve)
   }
 
   async listen() {

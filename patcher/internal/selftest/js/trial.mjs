@@ -89,6 +89,11 @@ export class Trial {
     return this.harness.ctx
   }
 
+  /** The number of requests so far. */
+  get seen() {
+    return this.scenario.unsent ? this.attempts.length : this.server.requests.length
+  }
+
   /** Starts a harness. A case calls it again to restart the app. */
   async boot() {
     const { scenario } = this
@@ -146,7 +151,7 @@ export class Trial {
     // A case that was stopped would go on using the processor.
     this.harness?.quit().catch(() => {})
 
-    const seen = scenario.unsent ? this.attempts.length : this.server.requests.length
+    const { seen } = this
     const counted = this.control && scenario.unpatched === 'unseen' ? seen > 0 : seen === scenario.requests
     return { passed: counted && detail === '', seen, detail }
   }

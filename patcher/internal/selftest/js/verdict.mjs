@@ -26,7 +26,7 @@ export function problems(trial) {
  * @returns {Generator<string>}
  */
 function* ending(trial) {
-  const { ends, quotes, code, requests } = trial.scenario
+  const { ends, quotes, code } = trial.scenario
   if (ends === 'quit') return
   const reason = trial.all('turn/end').at(-1)?.reason
   if (reason?.kind !== ends) return yield `the turn did not end as "${ends}"`
@@ -41,7 +41,7 @@ function* ending(trial) {
   const { error } = reason
   const { message = error.message, code: lastCode = 'UNKNOWN' } = trial.attempts.at(-1)?.failure ?? {}
   if (answers.length > 0) yield 'an answer was invented'
-  if (error.message !== message || (quotes && !error.message.includes(complaint(requests)))) yield 'the error lost the last message'
+  if (error.message !== message || (quotes && !error.message.includes(complaint(trial.seen)))) yield 'the error lost the last message'
   // Unpatched, a failure with no code of its own is UNKNOWN.
   const expected = trial.control && code === 'UPSTREAM_ERROR' ? 'UNKNOWN' : code
   if (expected && error.code !== expected) yield `the error's code was not ${expected}`

@@ -1,0 +1,99 @@
+package selftest_test
+
+import (
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"dsh-retry-five/patcher/internal/selftest"
+)
+
+type entry = map[string]any
+
+// pack writes an archive by hand, since the official packer refuses odd names.
+// A string is a file's content, and an entry goes into the header as it is.
+func pack(t *testing.T, archive string, files map[string]any) {
+	t.Helper()
+	root, data := entry{}, ""
+	for path, file := range files {
+		names, folder := strings.Split(path, "/"), root
+		for _, name := range names[:len(names)-1] {
+			if folder[name] == nil {
+				folder[name] = entry{"files": entry{}}
+			}
+			folder = folder[name].(entry)["files"].(entry)
+		}
+		if content, ok := file.(string); ok {
+			file = entry{"offset": strconv.Itoa(len(data)), "size": len(content)}
+			data += content
+		}
+		folder[names[len(names)-1]] = file
+	}
+	header := marshal(t, entry{"files": root})
+	padded := (len(header) + 3) &^ 3
+	var sizes []byte
+	for _, size := range []int{4, padded + 8, padded + 4, len(header)} {
+		sizes = binary.LittleEndian.AppendUint32(sizes, uint32(size))
+	}
+	write(t, archive, string(sizes)+header+strings.Repeat("\x00", padded-len(header))+data)
+}
+
+func TestArchiveLayouts(t *testing.T) {
+	temp := ownTemp(t) // An entry that got out of the run's folder would be left here.
+	const store = "node_modules/.pnpm/loop@1/node_modules/"
+	const own = store + "@deepseek-ai/" + loop
+	dir := t.TempDir()
+	archive, seen := filepath.Join(dir, awkward, "app.asar"), filepath.Join(dir, "seen")
+	exports := func(value string) string { return "module.exports = " + strconv.Quote(value) }
+
+	write(t, filepath.Join(archive+".unpacked", "node_modules/native-linux/addon"), "unpacked")
+	above := write(t, filepath.Join(temp, "node_modules/above/index.js"), exports("found above the archive"))
+	defer os.RemoveAll(filepath.Dir(filepath.Dir(above)))
+	pack(t, archive, map[string]any{
+		"node_modules/@deepseek-ai/" + piAi + "/lib/index.js":  "",
+		"node_modules/@deepseek-ai/" + retry + "/lib/index.js": "",
+		"node_modules/@deepseek-ai/" + loop:                    entry{"link": own},
+
+		own + "/package.json": `{"type": "module"}`,
+		own + "/lib/index.js": `import { writeFileSync } from 'node:fs'
+			import sibling from 'sibling'
+			import nested from 'nested'
+			import native from 'native'
+			import linked from './linked.cjs'
+			const above = await import('above').then(module => module.default, () => 'refused')
+			writeFileSync(` + strconv.Quote(seen) + `, [sibling, nested, native, linked, above].join())`,
+		own + "/lib/linked.cjs":               entry{"link": "shared/说明.cjs"},
+		"shared/说明.cjs":                       exports("linked"),
+		own + "/node_modules/nested/index.js": exports("nested"),
+		"node_modules/nested/index.js":        exports("hoisted"),
+
+		store + "sibling":                  entry{"link": "packages/sibling"},
+		"packages/sibling/index.js":        "module.exports = require('required')",
+		"node_modules/required/index.js":   exports("required"),
+		"node_modules/native/package.json": `{"optionalDependencies": {"native-linux": "1", "native-win32": "1"}}`,
+		"node_modules/native/index.js":     "module.exports = require('fs').readFileSync(__dirname + '/../native-linux/addon', 'utf8')",
+		"node_modules/native-linux/addon":  entry{"unpacked": true, "size": 8},
+		"node_modules/native-linux/absent": entry{"unpacked": true, "size": 8},
+
+		"node_modules/required/../../../../escaped": "out by dots",
+		"node_modules/required/odd": entry{"files": entry{
+			"../../../../../escaped": entry{"offset": "0", "size": 1},
+			"junk":                   nil,
+			"out":                    entry{"link": "../.."},
+			"ring":                   entry{"link": "node_modules/required/odd/ring"},
+			"up":                     entry{"link": "node_modules/required"},
+		}},
+	})
+
+	target := selftest.Target{Archive: archive, Packages: packagesIn(archive)}
+	result := run(t, selftest.Options{Subject: target, Control: target, Only: quick})
+	wantOutcome(t, result, selftest.NotRun)
+	wantReason(t, result, "cannot drive")
+	got, err := os.ReadFile(seen)
+	if want := "required,nested,unpacked,linked,refused"; string(got) != want {
+		t.Errorf("the package saw %q (%v), want %q", got, err, want)
+	}
+}

@@ -1,0 +1,122 @@
+package selftest_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"dsh-retry-five/fixtures"
+	"dsh-retry-five/patcher/internal/selftest"
+)
+
+func TestPatchedArchivePassesEveryCase(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), awkward)
+	sample := fixtures.Sample{Runnable: true}
+	check(t, sample.Build(dir))
+	archive := filepath.Join(sample.Resources(dir), "app.asar")
+	control := selftest.Target{Archive: archive, Packages: packagesIn(archive)}
+	subject := control
+	subject.Sources = patched(t).Sources
+
+	var calls, total int
+	result := run(t, selftest.Options{Subject: subject, Control: control, Progress: func(done, of int) {
+		if done != calls {
+			t.Errorf("progress is %d, want %d", done, calls)
+		}
+		calls, total = calls+1, of
+	}})
+	wantOutcome(t, result, selftest.Passed)
+	if len(result.NotDriven) > 0 {
+		t.Errorf("not driven: %v", result.NotDriven)
+	}
+	if len(result.Cases) != total || calls != total+1 {
+		t.Errorf("%d cases, but progress was called %d times with a total of %d", len(result.Cases), calls, total)
+	}
+	if !regexp.MustCompile(`^node \d+\.\d+\.\d+$`).MatchString(result.Runtime) {
+		t.Errorf("runtime is %q", result.Runtime)
+	}
+	for id, requests := range map[string]int{
+		"pi-ai/http-401": 6, "pi-ai/sticky-in-stream": 6, "deepseek/early-close": 6, "pi-ai/succeeds-on-3": 3, "pi-ai/missing-key": 0,
+	} {
+		if !slices.Contains(result.Cases, selftest.Case{ID: id, Passed: true, Expected: requests, Seen: requests}) {
+			t.Errorf("%s did not pass with %d requests", id, requests)
+		}
+	}
+}
+
+func TestUnpatchedPackagesFail(t *testing.T) {
+	t.Parallel()
+	alreadyRight := regexp.MustCompile(`/(succeeds-on-1|http-(429|5..)|(sse|http2)-cut|socket-reset|timeout-.*|sdk-throws` +
+		`|(cancel|quit)-in-.*|tool-fails|missing-key|overflow-compacted|finish-length|retry-after-\d+s` +
+		`|unknown-model|no-adapter|full-disk|messages-tool-runs-once)$` +
+		`|^pi-ai/(early-close|empty-200|failed-stream-discarded)$`)
+	requests := map[string]int{
+		"pi-ai/http-401": 1, "pi-ai/sticky-in-stream": 1, "deepseek/early-close": 1, "pi-ai/succeeds-on-3": 1,
+		"pi-ai/error-changes": 2, "deepseek/policy-unlimited": 7,
+	}
+
+	result := run(t, selftest.Options{Subject: unpatched(t)})
+	wantOutcome(t, result, selftest.Failed)
+	if len(result.NotDriven) > 0 {
+		t.Errorf("not driven: %v", result.NotDriven)
+	}
+	for _, c := range result.Cases {
+		if want, ok := requests[c.ID]; c.Passed != alreadyRight.MatchString(c.ID) || (ok && c.Seen != want) {
+			t.Errorf("unexpected: %+v", c)
+		}
+		delete(requests, c.ID)
+	}
+	if len(requests) > 0 {
+		t.Errorf("not run: %v", requests)
+	}
+}
+
+// Each build is patched at every anchor, and then broken in one way.
+func TestBrokenBuildsFail(t *testing.T) {
+	t.Parallel()
+	builds := []struct{ name, pkg, old, replacement, id, detail string }{
+		{"no cap", loop, "attempt > 5", "attempt > 50", "pi-ai/plugin-retries-before", "went on retrying"},
+		{"low cap", loop, "attempt > 5", "attempt > 1", "deepseek/succeeds-on-3", `did not end as "completed"`},
+		{"one budget for all steps", loop, "|| counts.step !== step", "", "pi-ai/budget-per-step", "the wait before attempt 2"},
+		{"message lost", loop, "new LlmError(finish.failure.message", `new LlmError("failed"`, "pi-ai/plugin-retries-before", "lost the last message"},
+		{"tool runs twice", loop, "const { concluded } =", "await executeToolCalls(this.loopCtx, turn, step, toolCalls, signal, () => {}); const { concluded } =",
+			"deepseek/tool-runs-once", "the tool ran 2 times"},
+		{"local faults retried", piAi, "const apiKey = await this.config.resolveApiKey(", `await retryFiveWatch({}, {}).onPayload(); const apiKey = await this.config.resolveApiKey(`, "pi-ai/no-key-configured", "went on retrying"},
+		{"wrong waits", retry, "initialDelayMs: 500", "initialDelayMs: 50", "pi-ai/succeeds-on-3", "not about 500"},
+		{"waits logged but skipped", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(0, AbortSignal.any([]))", "deepseek/retry-after-10s", "cut short"},
+		{"wait ignores a cancel", retry, `signal.addEventListener("abort", onAbort, { once: true });`, "", "pi-ai/cancel-in-wait", "a retry began after the stop"},
+		{"miscounted log", retry, "previousRetry + 1", "previousRetry + 2", "pi-ai/succeeds-on-3", `did not end as "completed"`},
+		{"compaction skipped", retry, "Promise.resolve().then(next)", "Promise.resolve()", "pi-ai/overflow-compacted", "not compacted"},
+		{"conversation logged", retry, "const policyKey =", "ctx.logger.info(agent.session.deriveMessages()); const policyKey =", "pi-ai/clean-logs", "conversation text was logged"},
+		{"stray rejection", retry, "const policyKey =", "Promise.reject(new RangeError('planted')); const policyKey =", "pi-ai/succeeds-on-3", "nothing caught RangeError"},
+		{"hangs", retry, "const policyKey =", "await new Promise(() => {}); const policyKey =", "pi-ai/succeeds-on-3", "hung"},
+		{"exits", retry, "const policyKey =", "process.exit(); const policyKey =", "pi-ai/succeeds-on-3", "stopped before this case ended"},
+	}
+	for _, build := range builds {
+		t.Run(build.name, func(t *testing.T) {
+			t.Parallel()
+			result := run(t, selftest.Options{Subject: broken(t, build.pkg, build.old, build.replacement), Only: []string{build.id}})
+			wantOutcome(t, result, selftest.Failed)
+			if len(result.Cases) != 1 || !strings.Contains(result.Cases[0].Detail, build.detail) {
+				t.Errorf("cases are %+v, want one with %q", result.Cases, build.detail)
+			}
+		})
+	}
+}
+
+func TestConversationWrittenWhilePatchedGoesOnUnpatched(t *testing.T) {
+	t.Parallel()
+	temp := t.TempDir()
+	half := func(target selftest.Target, name, requests string) {
+		cmd := exec.Command(fixtures.Must(t, fixtures.Node), "testdata/reopen.mjs", name, requests)
+		cmd.Stdin = strings.NewReader(marshal(t, map[string]any{"temp": temp, "packages": target.Packages, "sources": target.Sources}))
+		_, err := fixtures.Run(cmd)
+		check(t, err)
+	}
+	half(patched(t), "converseAndQuit", "3")
+	half(unpatched(t), "resume", "1")
+}

@@ -1,0 +1,121 @@
+package selftest_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"dsh-retry-five/fixtures"
+	"dsh-retry-five/patcher/internal/rules"
+	"dsh-retry-five/patcher/internal/selftest"
+)
+
+const (
+	piAi  = "dsh-llm-pi-ai"
+	loop  = "dsh-agent-loop"
+	retry = "dsh-llm-retry"
+
+	// awkward is a folder name that breaks careless conversions to URLs.
+	awkward = "我的 DSH #1 100%25"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func write(t *testing.T, path, content string) string {
+	t.Helper()
+	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	check(t, os.WriteFile(path, []byte(content), 0o755))
+	return path
+}
+
+func marshal(t *testing.T, value any) string {
+	t.Helper()
+	text, err := json.Marshal(value)
+	check(t, err)
+	return string(text)
+}
+
+// packagesIn returns the folders of the three packages in an app.
+func packagesIn(app string) map[string]string {
+	folders := map[string]string{}
+	for _, pkg := range rules.Packages {
+		folders[pkg] = filepath.Join(app, "node_modules", "@deepseek-ai", pkg)
+	}
+	return folders
+}
+
+func unpatched(t *testing.T) selftest.Target {
+	t.Helper()
+	return selftest.Target{Packages: packagesIn(fixtures.Must(t, fixtures.Harness))}
+}
+
+func patched(t *testing.T) selftest.Target {
+	t.Helper()
+	target := unpatched(t)
+	target.Sources = map[string][]byte{}
+	for pkg, folder := range target.Packages {
+		source, err := os.ReadFile(filepath.Join(folder, "lib", "index.js"))
+		check(t, err)
+		target.Sources[pkg], err = rules.Patch(pkg, false, source)
+		check(t, err)
+	}
+	return target
+}
+
+// broken returns the patched packages with one piece of text replaced in pkg.
+func broken(t *testing.T, pkg, old, replacement string) selftest.Target {
+	t.Helper()
+	target := patched(t)
+	if !bytes.Contains(target.Sources[pkg], []byte(old)) {
+		t.Fatalf("patched %s has no %q to break", pkg, old)
+	}
+	target.Sources[pkg] = bytes.ReplaceAll(target.Sources[pkg], []byte(old), []byte(replacement))
+	return target
+}
+
+// hosted returns target with a host module that holds script.
+func hosted(t *testing.T, target selftest.Target, script string) selftest.Target {
+	t.Helper()
+	target.Host = write(t, filepath.Join(t.TempDir(), awkward, "host.mjs"), script)
+	return target
+}
+
+// hook returns a host module that swaps in the patched packages as they load.
+func hook(t *testing.T) string {
+	t.Helper()
+	return fmt.Sprintf(`import { registerHooks } from 'node:module'
+		const sources = %s
+		registerHooks({ load(url, context, next) {
+			const source = sources[/node_modules\/@deepseek-ai\/([^/]+)\/lib\/index\.js$/.exec(url)?.[1]]
+			return source ? { ...next(url, context), source: Buffer.from(source, 'base64') } : next(url, context)
+		} })`, marshal(t, patched(t).Sources))
+}
+
+// run tests subject against the unpatched packages, unless opts names others.
+func run(t *testing.T, opts selftest.Options) selftest.Result {
+	t.Helper()
+	if opts.Runtimes == nil {
+		opts.Runtimes = []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}}
+	}
+	if opts.Control.Packages == nil {
+		opts.Control = unpatched(t)
+	}
+	result, err := selftest.Run(t.Context(), opts)
+	check(t, err)
+	return result
+}
+
+func wantOutcome(t *testing.T, result selftest.Result, want selftest.Outcome) {
+	t.Helper()
+	if result.Outcome != want {
+		t.Fatalf("outcome is %s, want %s: %+v", result.Outcome, want, result)
+	}
+}

@@ -1,0 +1,104 @@
+package selftest_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"dsh-retry-five/fixtures"
+	"dsh-retry-five/patcher/internal/selftest"
+)
+
+// quick is a case that needs no wait.
+var quick = []string{"pi-ai/succeeds-on-1"}
+
+// without returns a host module that makes a package absent.
+func without(pkg string) string {
+	return fmt.Sprintf(`import { registerHooks } from 'node:module'
+		registerHooks({ resolve: (name, context, next) => next(name.replace(%q, 'absent'), context) })`, pkg)
+}
+
+func wantReason(t *testing.T, result selftest.Result, want string) {
+	t.Helper()
+	if !strings.Contains(result.Reason.EN, want) || result.Reason.ZH == "" {
+		t.Errorf("reason is %+v, want %q in it", result.Reason, want)
+	}
+}
+
+func TestPackagesThatLoadOnlyUnpatchedFail(t *testing.T) {
+	t.Parallel()
+	subject := broken(t, retry, "import { randomUUID }", "import { planted, randomUUID }")
+	result := run(t, selftest.Options{Subject: subject, Only: quick})
+	wantOutcome(t, result, selftest.Failed)
+	wantReason(t, result, "load unpatched, but not patched (SyntaxError)")
+}
+
+func TestPackagesThatNeverLoadAreNotRun(t *testing.T) {
+	t.Parallel()
+	missing := selftest.Target{Packages: packagesIn(t.TempDir())}
+	result := run(t, selftest.Options{Subject: missing, Control: missing})
+	wantOutcome(t, result, selftest.NotRun)
+	wantReason(t, result, "even unpatched (Error ENOENT)")
+}
+
+func TestUndrivableCoreIsNotRun(t *testing.T) {
+	t.Parallel()
+	// pi-ai speaks a protocol that the server does not, while the other adapter passes.
+	const otherProtocol = `const { fetch } = globalThis
+		globalThis.fetch = (url, init) => fetch(new Headers(init.headers).has('x-deepseek-harness-user-id') ? url : new URL('/v9', url), init)`
+	result := run(t, selftest.Options{
+		Subject: hosted(t, patched(t), otherProtocol),
+		Control: hosted(t, unpatched(t), otherProtocol),
+		Only:    []string{"pi-ai/succeeds-on-1", "deepseek/succeeds-on-1"},
+	})
+	wantOutcome(t, result, selftest.NotRun)
+	wantReason(t, result, "cannot drive")
+	if len(result.Cases) != 1 || !slices.Equal(result.NotDriven, quick) {
+		t.Errorf("result is %+v", result)
+	}
+}
+
+func TestAbsentPackageDoesNotFailAGoodPatch(t *testing.T) {
+	t.Parallel()
+	for pkg, id := range map[string]string{"dsh-llm-deepseek": "deepseek/http-401", "dsh-compaction-basic": "pi-ai/overflow-compacted"} {
+		result := run(t, selftest.Options{
+			Subject: hosted(t, patched(t), without(pkg)),
+			Control: hosted(t, unpatched(t), without(pkg)),
+			Only:    append([]string{id}, quick...),
+		})
+		wantOutcome(t, result, selftest.Passed)
+		if len(result.Cases) != 1 || !slices.Equal(result.NotDriven, []string{id}) {
+			t.Errorf("without %s, result is %+v", pkg, result)
+		}
+	}
+}
+
+func TestUnknownCaseIsNotRun(t *testing.T) {
+	t.Parallel()
+	result := run(t, selftest.Options{Subject: patched(t), Only: []string{"pi-ai/unknown"}})
+	wantOutcome(t, result, selftest.NotRun)
+	wantReason(t, result, "no such case")
+}
+
+func TestFirstUsableRuntimeWins(t *testing.T) {
+	// Not parallel: a script cannot be run while another test's fork holds it open for writing.
+	dir := t.TempDir()
+	posing := func(name, guard, field, version string) string {
+		return write(t, filepath.Join(dir, name), fmt.Sprintf("#!/bin/sh\n%s\nexec '%s' --import '%s' \"$@\"\n", guard, fixtures.Must(t, fixtures.Node),
+			fmt.Sprintf(`data:text/javascript,Object.defineProperty(process.versions,%q,{value:%q})`, field, version)))
+	}
+	app := posing("app", `[ "$ELECTRON_RUN_AS_NODE" = 1 ] || exit`, "electron", "43.0.0")
+	unusable := []selftest.Runtime{{Path: filepath.Join(dir, "absent")}, {Path: posing("old", "", "node", "22.18.0")}, {Path: app}}
+
+	result := run(t, selftest.Options{Runtimes: unusable, Subject: patched(t), Only: quick})
+	wantOutcome(t, result, selftest.NotRun)
+	wantReason(t, result, "no Node 22.19")
+
+	result = run(t, selftest.Options{Runtimes: append(unusable, selftest.Runtime{Path: app, Electron: true}), Subject: patched(t), Only: quick})
+	wantOutcome(t, result, selftest.Passed)
+	if !strings.HasPrefix(result.Runtime, "electron 43.0.0 (node ") {
+		t.Errorf("runtime is %q", result.Runtime)
+	}
+}
