@@ -96,7 +96,7 @@ func open(t testing.TB, root string) *Contents {
 }
 
 // refused checks that err is a refusal in both languages with the code, whose cause has the words.
-func refused(t *testing.T, err error, code string, words ...string) *msg.Refusal {
+func refused(t *testing.T, err error, code string, words ...string) msg.Refusal {
 	t.Helper()
 	r, ok := errors.AsType[*msg.Refusal](err)
 	if !ok || r.Code != code {
@@ -112,5 +112,5 @@ func refused(t *testing.T, err error, code string, words ...string) *msg.Refusal
 			t.Errorf("badly worded: %q", text)
 		}
 	}
-	return r
+	return *r
 }
