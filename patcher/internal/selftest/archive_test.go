@@ -50,8 +50,8 @@ func TestArchiveLayouts(t *testing.T) {
 	exports := func(value string) string { return "module.exports = " + strconv.Quote(value) }
 
 	write(t, filepath.Join(archive+".unpacked", "node_modules/native-linux/addon"), "unpacked")
-	above := write(t, filepath.Join(temp, "node_modules/above/index.js"), exports("found above the archive"))
-	defer os.RemoveAll(filepath.Dir(filepath.Dir(above)))
+	write(t, filepath.Join(temp, "node_modules/above/index.js"), exports("found above the archive"))
+	t.Cleanup(func() { check(t, os.RemoveAll(filepath.Join(temp, "node_modules"))) })
 	pack(t, archive, map[string]any{
 		"node_modules/@deepseek-ai/" + piAi + "/lib/index.js":  "",
 		"node_modules/@deepseek-ai/" + retry + "/lib/index.js": "",

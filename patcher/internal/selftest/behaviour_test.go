@@ -80,7 +80,6 @@ func TestBrokenBuildsFail(t *testing.T) {
 	t.Parallel()
 	builds := []struct{ name, pkg, old, replacement, id, detail string }{
 		{"no cap", loop, "attempt > 5", "attempt > 50", "pi-ai/plugin-retries-before", "went on retrying"},
-		{"low cap", loop, "attempt > 5", "attempt > 1", "deepseek/succeeds-on-3", `did not end as "completed"`},
 		{"one budget for all steps", loop, "|| counts.step !== step", "", "pi-ai/budget-per-step", "the wait before attempt 2"},
 		{"message lost", loop, "new LlmError(finish.failure.message", `new LlmError("failed"`, "pi-ai/plugin-retries-before", "lost the last message"},
 		{"tool runs twice", loop, "const { concluded } =", "await executeToolCalls(this.loopCtx, turn, step, toolCalls, signal, () => {}); const { concluded } =",

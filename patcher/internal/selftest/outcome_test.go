@@ -2,6 +2,7 @@ package selftest_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -73,6 +74,15 @@ func TestAbsentPackageDoesNotFailAGoodPatch(t *testing.T) {
 			t.Errorf("without %s, result is %+v", pkg, result)
 		}
 	}
+}
+
+func TestLinkedAndProfileCopiesFindTheirDependencies(t *testing.T) {
+	t.Parallel()
+	subject, elsewhere := patched(t), packagesIn(filepath.Join(t.TempDir(), awkward))
+	check(t, os.CopyFS(elsewhere[retry], os.DirFS(subject.Packages[retry])))
+	check(t, os.Symlink(subject.Packages[loop], elsewhere[loop]))
+	subject.Packages[retry], subject.Packages[loop] = elsewhere[retry], elsewhere[loop]
+	wantOutcome(t, run(t, selftest.Options{Subject: subject, Only: []string{"pi-ai/succeeds-on-3"}}), selftest.Passed)
 }
 
 func TestUnknownCaseIsNotRun(t *testing.T) {

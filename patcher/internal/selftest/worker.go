@@ -3,13 +3,14 @@ package selftest
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"dsh-retry-five/patcher/msg"
 )
 
 // silenceLimit ends a worker that is too stuck to cut off its own cases.
@@ -58,7 +59,12 @@ func (r report) failed() (ids []string) {
 	return ids
 }
 
-func (r report) loadProblem() string { return cmp.Or(r.LoadError, "the runtime stopped") }
+func (r report) loadProblem() msg.Text {
+	if r.LoadError == "" {
+		return msg.T("the runtime stopped", "运行时中途退出")
+	}
+	return msg.Text{EN: r.LoadError, ZH: r.LoadError}
+}
 
 // runWorker runs j in a temporary folder, and fails only if it cannot fill that folder.
 func runWorker(ctx context.Context, runtime Runtime, j job, progress func(done, total int)) (report, error) {
@@ -66,7 +72,7 @@ func runWorker(ctx context.Context, runtime Runtime, j job, progress func(done, 
 	if err != nil {
 		return report{}, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }() // What stays is in the system's temporary folder, and changes no result.
 	if err := os.CopyFS(filepath.Join(dir, "test"), Files()); err != nil {
 		return report{}, err
 	}

@@ -14,9 +14,7 @@ import { IDLE_TIMEOUT_MS } from './trial.mjs'
  * @typedef {import('./replies.mjs').Reply} Reply
  * @typedef {Row & { id: string, adapter: Adapter }} Case
  *
- * @typedef {object} Row
- *
- * What happens:
+ * @typedef {object} Row First what happens, then what must come of it, then how to treat the result.
  * @property {Reply[]} script The server's reply to each request. The last one repeats.
  * @property {boolean} [http2] The server speaks HTTP/2.
  * @property {(send: (options?: object) => Promise<Response>) => Promise<Response>} [fetch] Wraps the SDK's fetch.
@@ -27,7 +25,6 @@ import { IDLE_TIMEOUT_MS } from './trial.mjs'
  * @property {object[]} [content] The user's message, if not some text.
  * @property {act.Actor} [drive] What the user does, if not one turn.
  *
- * What must come of it:
  * @property {number} requests How many requests the server gets.
  * @property {boolean} [unsent] The attempts fail before they reach the server, so they are counted in its place.
  * @property {'error' | 'completed' | 'max-tokens' | 'aborted' | 'quit'} ends How the last turn ends.
@@ -231,4 +228,9 @@ export const cases = /** @type {Adapter[]} */ (['pi-ai', 'deepseek']).flatMap(ad
  * cannot drive the adapter or cannot read the retry plugin's events.
  * @type {(adapter: Adapter) => Case}
  */
-export const rehearsal = adapter => ({ ...recovers([refuse(503)]), id: `${adapter}/rehearsal`, adapter })
+export const rehearsal = adapter => ({
+  ...recovers([refuse(503)]),
+  provider: { retryPolicy: { mode: 'normal', backoff: { initialDelayMs: 500, jitterRatio: 0 } } },
+  id: `${adapter}/rehearsal`,
+  adapter,
+})

@@ -115,15 +115,15 @@ export async function openPackages({ temp, archive, packages, sources, host }) {
   /** @param {string} name */
   function locate(name) {
     const specifier = SCOPE + name
+    if (urls.has(specifier)) return urls.get(specifier)
     try {
-      if (!urls.has(specifier)) urls.set(specifier, import.meta.resolve(specifier))
+      // A packager can drop a file and leave its name in the exports.
+      const url = import.meta.resolve(specifier)
+      urls.set(specifier, existsSync(new URL(url)) ? url : undefined)
     } catch {
       urls.set(specifier, undefined)
     }
     return urls.get(specifier)
   }
-  return {
-    load: name => import(locate(name) ?? SCOPE + name),
-    has: name => locate(name)?.startsWith('file:') === true && existsSync(new URL(String(locate(name)))),
-  }
+  return { load: name => import(locate(name) ?? SCOPE + name), has: name => locate(name) !== undefined }
 }

@@ -44,6 +44,7 @@ async function work(job) {
     runtime: electron ? `electron ${electron} (node ${node})` : `node ${node}`,
     plan: chosen.map(({ id, requests, core }) => ({ id, expected: requests, core })),
   })
+  if (chosen.length === 0) return
 
   isolate(job.temp)
   captureStrays()
