@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -77,6 +78,8 @@ var malformed = []string{
 	`class A { constructor() {} constructor() {} }`, `@decorator class A {}`, `let a: number`, `<div/>`, `<!-- a`,
 }
 
+var assignsToCall = regexp.MustCompile(`\) ?=\s`)
+
 func TestCheckAgreesWithNode(t *testing.T) {
 	t.Parallel()
 	sources := slices.Concat(wellFormed, malformed)
@@ -98,7 +101,12 @@ func TestCheckAgreesWithNode(t *testing.T) {
 		if i < len(wellFormed)+len(malformed) && accepted != (i < len(wellFormed)) {
 			t.Errorf("%q is in the wrong list", sources[i])
 		}
-		if err := Check("a.js", []byte(sources[i])); (err == nil) != accepted {
+		err := Check("a.js", []byte(sources[i]))
+		// The standard forbids "f() = 1" in a module, but V8 throws only on running it.
+		if accepted && err != nil && strings.HasSuffix(err.Error(), "Invalid assignment target") && assignsToCall.MatchString(sources[i]) {
+			continue
+		}
+		if (err == nil) != accepted {
 			t.Errorf("source %d, %.80q: Node accepts it: %v, but Check gives %v", i, sources[i], accepted, err)
 		}
 	}
