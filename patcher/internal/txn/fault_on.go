@@ -15,6 +15,7 @@ import (
 //	trace            print "fault OP PATH" to standard error
 //	eio OP PATH      fail the operation with an I/O error
 //	enospc OP PATH   fail it with a full disk
+//	erofs OP PATH    fail it with a read-only volume
 //	kill OP PATH     kill the process
 //
 // PATH is matched as a suffix, and may be empty.
@@ -29,6 +30,8 @@ func fault(op, name string) error {
 		return &fs.PathError{Op: op, Path: name, Err: syscall.EIO}
 	case action == "enospc":
 		return &fs.PathError{Op: op, Path: name, Err: diskFull[0]}
+	case action == "erofs":
+		return &fs.PathError{Op: op, Path: name, Err: readOnly[0]}
 	case action == "kill":
 		self, _ := os.FindProcess(os.Getpid())
 		_ = self.Kill()

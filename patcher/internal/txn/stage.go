@@ -11,7 +11,6 @@ import (
 
 // stage writes the next content of target beside it.
 func stage(root string, change Change, target string) error {
-	discard(target)
 	staged := target + newSuffix
 	switch {
 	case change.Link != "":

@@ -77,6 +77,7 @@ func Commit(root string, changes []Change, ready func() error) (err error) {
 		}
 	}()
 	for i, change := range changes {
+		discard(targets[i])
 		if !change.removes() {
 			if err := makeDirs(filepath.Dir(targets[i]), &made); err != nil {
 				return err
