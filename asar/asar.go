@@ -34,7 +34,7 @@ var (
 // Going past one of these limits gives [ErrLimit].
 const (
 	// MaxHeaderSize is the length of the header in bytes. A file takes about 260.
-	MaxHeaderSize = 80 << 20
+	MaxHeaderSize = 64 << 20
 	// MaxEntries is the number of files, folders and links in an archive.
 	MaxEntries = 500_000
 	// MaxDepth is the nesting of folders. Electron itself gives up before 100.
