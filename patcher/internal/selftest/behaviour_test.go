@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"dsh-retry-five/fixtures"
@@ -95,15 +96,18 @@ func TestBrokenBuildsFail(t *testing.T) {
 		{"hangs", retry, "const policyKey =", "await new Promise(() => {}); const policyKey =", "pi-ai/succeeds-on-3", "hung"},
 		{"exits", retry, "const policyKey =", "process.exit(); const policyKey =", "pi-ai/succeeds-on-3", "stopped before this case ended"},
 	}
+	// These mostly wait, and t.Parallel would run only one for each processor.
+	var all sync.WaitGroup
+	defer all.Wait()
 	for _, build := range builds {
-		t.Run(build.name, func(t *testing.T) {
-			t.Parallel()
+		test := func(t *testing.T) {
 			result := run(t, selftest.Options{Subject: broken(t, build.pkg, build.old, build.replacement), Only: []string{build.id}})
 			wantOutcome(t, result, selftest.Failed)
 			if len(result.Cases) != 1 || !strings.Contains(result.Cases[0].Detail, build.detail) {
 				t.Errorf("cases are %+v, want one with %q", result.Cases, build.detail)
 			}
-		})
+		}
+		all.Go(func() { t.Run(build.name, test) })
 	}
 }
 
