@@ -10,15 +10,9 @@ import (
 )
 
 // stage writes the next content of target beside it.
-func stage(root string, change Change, target string) error {
+func stage(change Change, target string) error {
 	staged := target + newSuffix
 	switch {
-	case change.Link != "":
-		from, err := resolve(root, Change{Path: change.Link})
-		if err != nil {
-			return err
-		}
-		return linkOrCopy(from, staged)
 	case change.Tree != "":
 		return copyTree(change.Tree, staged, change.Patched)
 	case change.Write != nil:
@@ -32,6 +26,14 @@ func stage(root string, change Change, target string) error {
 		return create(staged, cmp.Or(change.Mode, 0o644), parent, change.Write)
 	}
 	return nil
+}
+
+func stageLink(root, link, target string) error {
+	from, err := resolve(root, Change{Path: link})
+	if err != nil {
+		return err
+	}
+	return linkOrCopy(from, target+newSuffix)
 }
 
 // create writes and syncs a new file. Its mode and owner are set outright, so

@@ -53,8 +53,9 @@ func Put(path string, data []byte) Change {
 
 func (c Change) removes() bool { return c.Write == nil && c.Link == "" && c.Tree == "" }
 
-// Commit makes the changes in order. Once all is staged it calls ready, the
-// last chance to back out. If Commit fails, everything is as it was.
+// Commit makes the changes in order. Once the new contents are staged it
+// calls ready, the last chance to back out. If Commit fails, everything is as
+// it was.
 //
 // The caller holds the [Lock], and root has no links in it.
 func Commit(root string, changes []Change, ready func() error) (err error) {
@@ -87,13 +88,22 @@ func Commit(root string, changes []Change, ready func() error) (err error) {
 
 	var staging errgroup.Group
 	for i, change := range changes {
-		staging.Go(func() error { return stage(root, change, targets[i]) })
+		staging.Go(func() error { return stage(change, targets[i]) })
 	}
 	if err := staging.Wait(); err != nil {
 		return err
 	}
 	if err := ready(); err != nil {
 		return err
+	}
+	// Windows cannot delete a link to a file that is in use, so links wait
+	// until nobody wants to back out.
+	for i, change := range changes {
+		if change.Link != "" {
+			if err := stageLink(root, change.Link, targets[i]); err != nil {
+				return err
+			}
+		}
 	}
 	return swapAll(changes, targets)
 }
