@@ -2,6 +2,7 @@ package install
 
 import (
 	"cmp"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -69,16 +70,26 @@ func (in *Install) Open() (*Contents, error) {
 // OpenArchive is like [Install.Open] for one archive of any name, whatever lies
 // beside it. Paths are relative to the archive's folder.
 func OpenArchive(name string) (*Contents, error) {
-	abs, err := filepath.Abs(name)
+	in, err := FindArchive(name)
 	if err != nil {
 		return nil, err
 	}
-	root, err := filepath.EvalSymlinks(filepath.Dir(abs))
-	if err != nil {
-		return nil, err
-	}
-	in := &Install{Root: root, Resources: ".", Archive: filepath.Base(abs)}
 	return in.open((*Contents).addApp)
+}
+
+// FindArchive returns an archive, named as a person typed it, as an install
+// that holds nothing else.
+func FindArchive(typed string) (*Install, error) {
+	name, err := resolveTyped(typed)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return nil, msg.Refuse("not-found",
+			msg.T("%s is a folder, or not a regular file", "%s 是文件夹，或不是普通文件", typed),
+			msg.T("give the archive, such as resources/app.asar", "请给出归档文件，例如 resources/app.asar"))
+	}
+	return &Install{Root: filepath.Dir(name), Resources: ".", Archive: filepath.Base(name)}, nil
 }
 
 func (in *Install) open(steps ...func(*Contents, *Install) error) (*Contents, error) {

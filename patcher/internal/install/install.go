@@ -158,7 +158,7 @@ func plainFolder(dir string) (*Install, error) {
 		return nil, msg.Refuse("not-a-checkout",
 			msg.T("this folder holds the harness's source, but is not a Git checkout", "该目录含有 Harness 的源码，但不是 Git 仓库"),
 			msg.T("source is rolled back with Git: clone the harness, or run git init here and commit the files", "源码靠 Git 回滚：请克隆 Harness 仓库，或在此运行 git init 并提交文件"))
-	case sources || p.find(".", archiveName) != "" || p.find(".", nodeModules) != "" || p.err != nil:
+	case sources || p.find(".", archiveName) != "" || p.find(".", nodeModules) != "" || p.find(".", "dsh/"+nodeModules) != "" || p.err != nil:
 		return p.describe(".")
 	}
 	return nil, errNoInstall

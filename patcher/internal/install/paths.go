@@ -15,7 +15,12 @@ import (
 // resolveTyped returns the real path, spelled as on disk, of what a person typed.
 func resolveTyped(typed string) (string, error) {
 	// cmd.exe reads the end of "C:\DSH\" as an escaped quote, and passes it on.
-	for _, name := range []string{typed, strings.Trim(typed, `" `)} {
+	names := []string{typed, strings.Trim(typed, `" `)}
+	// No shell expands the ~ of a path that is in quotes for its spaces.
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(filepath.ToSlash(typed), "~/") {
+		names = append(names, filepath.Join(home, typed[1:]))
+	}
+	for _, name := range names {
 		if name == "" {
 			continue
 		}
