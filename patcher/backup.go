@@ -1,6 +1,8 @@
 package patcher
 
 import (
+	"io/fs"
+	"os"
 	"slices"
 
 	"dsh-retry-five/patcher/internal/backup"
@@ -54,6 +56,24 @@ func savedState(file backup.Checked) BackupState {
 		return BackupMissing
 	}
 	return BackupDamaged
+}
+
+// checkFolderIsOurs refuses to write into a backup folder that somebody else
+// made, or whose manifest cannot say what it holds.
+func (s *survey) checkFolderIsOurs() error {
+	held := false
+	_ = fs.WalkDir(os.DirFS(s.Root), s.inBackup("."), func(_ string, entry fs.DirEntry, err error) error {
+		// File managers leave these wherever they look.
+		held = held || err == nil && !entry.IsDir() && !slices.Contains([]string{".DS_Store", "desktop.ini", "Thumbs.db"}, entry.Name())
+		return nil
+	})
+	if s.manifest != nil || !held {
+		return nil
+	}
+	return msg.Refuse("backup-unknown",
+		msg.T("%s holds files, but its manifest is missing or damaged", "%s 中已有文件，但其清单缺失或已损坏", s.inBackup(".")),
+		msg.T("it may hold the only original of another patch: move it elsewhere, then run this again",
+			"里面可能有其它补丁唯一的原文件：请把它移到别处，然后重新运行"))
 }
 
 // errBackup explains why a backup in the given state cannot be used.

@@ -16,7 +16,6 @@ import (
 	"dsh-retry-five/patcher/internal/backup"
 	"dsh-retry-five/patcher/internal/hook"
 	"dsh-retry-five/patcher/internal/txn"
-	"dsh-retry-five/patcher/msg"
 )
 
 // A plan is the changes that a command will make, in order.
@@ -102,18 +101,6 @@ func (s *survey) planApply(route Route, edits []edit) (*plan, error) {
 	return p.plan, nil
 }
 
-// checkFolderIsOurs refuses to write into a backup folder that somebody else
-// made, or whose manifest cannot say what it holds.
-func (s *survey) checkFolderIsOurs() error {
-	if held, _ := os.ReadDir(s.Path(s.inBackup("."))); s.manifest != nil || len(held) == 0 {
-		return nil
-	}
-	return msg.Refuse("backup-unknown",
-		msg.T("%s holds files, but its manifest is missing or damaged", "%s 中已有文件，但其清单缺失或已损坏", s.inBackup(".")),
-		msg.T("it may hold the only original of another patch: move it elsewhere, then run this again",
-			"里面可能有其它补丁唯一的原文件：请把它移到别处，然后重新运行"))
-}
-
 func (p *planner) addModules(route Route, edits []edit) error {
 	// The archive takes the place of its first packed module. With none, it
 	// only has the header to catch up, and comes last.
@@ -190,7 +177,7 @@ func (p *planner) addArchive(edits []edit) error {
 		}
 		p.plan.pristine, base = pristine, &pristine.Reader
 		file.Backup, file.Original, file.Patched = record.Backup, record.Original, []string{record.Now}
-	} else if slices.ContainsFunc(edits, func(e edit) bool { return packed(e.Module) && marked(e.Module) }) {
+	} else if slices.ContainsFunc(edits, p.archiveHoldsPatch) {
 		return p.errBackup(p.backupState())
 	} else {
 		p.plan.changes = append(p.plan.changes, txn.Change{Path: p.inBackup(file.Backup), Link: name})
@@ -220,6 +207,16 @@ func (p *planner) addArchive(edits []edit) error {
 		return cmp.Or(sums.Wait(), err)
 	}
 	return nil
+}
+
+// archiveHoldsPatch reports whether the archive holds a patched module or, if
+// that is unpacked, its record.
+func (s *survey) archiveHoldsPatch(e edit) bool {
+	if e.Entry == "" || !marked(e.Module) {
+		return false
+	}
+	entry, err := s.Contents.Archive.Entry(e.Entry)
+	return err != nil || entry.Size == int64(len(e.Source))
 }
 
 func writeArchive(name string, rewrite *asar.Rewrite) txn.Change {
