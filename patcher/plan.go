@@ -24,6 +24,9 @@ type plan struct {
 	size            int64 // roughly what they write
 	replacesArchive bool
 	pristine        io.Closer // the backup's archive, if they read it
+	// notDriven is set once the behaviour test has run. The copy of the test in
+	// the backup folder has no control run, so it is told what to leave out.
+	notDriven []string
 }
 
 func (p *plan) put(name string, data []byte) {
