@@ -53,7 +53,7 @@ func TestUnpatchedPackagesFail(t *testing.T) {
 	t.Parallel()
 	alreadyRight := regexp.MustCompile(`/(succeeds-on-1|http-(429|5..)|(sse|http2)-cut|socket-reset|timeout-.*|sdk-throws` +
 		`|(cancel|quit)-in-.*|tool-fails|missing-key|overflow-compacted|finish-length|retry-after-\d+s` +
-		`|unknown-model|no-adapter|full-disk|messages-tool-runs-once)$` +
+		`|unknown-model|no-adapter|full-disk|closed-session|signed-out|broken-extension|image-offload|messages-tool-runs-once)$` +
 		`|^pi-ai/(early-close|empty-200|failed-stream-discarded)$`)
 	requests := map[string]int{
 		"pi-ai/http-401": 1, "pi-ai/sticky-in-stream": 1, "deepseek/early-close": 1, "pi-ai/succeeds-on-3": 1,

@@ -11,14 +11,16 @@ const retryFiveCounts = new WeakMap<object, { turn: number, step: number } & Rec
 
 /** Whether a failure or throw that no adapter placed is local. This lists local faults; all else is upstream. */
 function retryFiveIsLocal(failure: unknown, depth = 0): boolean {
-  const { code, message, status, syscall, cause } = Object(failure) as Record<string, unknown>
-  if (status !== undefined) return false
-  const beforeSending = /^((MISSING|INVALID)_CREDENTIAL|NO_(ADAPTER|CREDENTIAL_STORE)|UNKNOWN_MODEL|UNSUPPORTED_\w+|INVARIANT|INVALID_(CONFIG|PREPARED_CALL|REPLAY_STATE|MODEL_\w+|ATTACHMENT_REF|IMAGE\w*)|ATTACHMENT_\w+|IMAGES?_\w+|TOO_MANY_IMAGES)$/
+  const { name, code, message, status, syscall, cause } = Object(failure) as Record<string, unknown>
+  // DeepSeek's adapter also says UNSUPPORTED_CONTENT of a block that the server sent.
+  if (status !== undefined || String(message).includes('does not support response block')) return false
+  const beforeSending = /^((MISSING|INVALID)_CREDENTIAL|NO_(ADAPTER|CREDENTIAL_STORE)|ACCOUNT_SIGN_IN_REQUIRED|REQUEST_(EXTENSION|HEADERS)|UNKNOWN_MODEL|UNSUPPORTED_\w+|INVARIANT|INVALID_(CONFIG|PREPARED_CALL|REPLAY_STATE|MODEL_\w+|ATTACHMENT_REF|IMAGE\w*)|ATTACHMENT_\w+|IMAGES?_\w+|TOO_MANY_IMAGES)$/
   const file = /^(E(ACCES|BADF|BUSY|DQUOT|EXIST|FBIG|IO|ISDIR|LOOP|[MN]FILE|NAMETOOLONG|NOENT|NOSPC|NOTDIR|NOTEMPTY|PERM|ROFS|XDEV)|(ERR_)?SQLITE_\w+)\b/
   return beforeSending.test(String(code))
+    // The conversation could not be saved. These errors have no code.
+    || /^Session\w+Error$/.test(String(name))
     // dsh-llm calls a Node error UNKNOWN, and keeps the message that starts with its code.
     || (syscall !== 'connect' && file.test(String(code === 'UNKNOWN' ? message : code)))
-    || retryFiveMalformed(/^DeepSeek API request to (.*) failed$/.exec(String(message))?.[1])
     || (cause !== undefined && depth < 4 && retryFiveIsLocal(cause, depth + 1))
 }
 

@@ -23,8 +23,3 @@ function retryFiveFailure(thrown: unknown): RetryFiveFailure {
     code: (typeof code === 'string' && code) || 'UPSTREAM_ERROR',
   }
 }
-
-/** Whether no request can be sent to a base URL. An empty one or a template is filled in by the SDK. */
-function retryFiveMalformed(url = ''): boolean {
-  return url !== '' && !url.includes('{') && !(/^\s*(http|ws)s?:/i.test(url) && URL.canParse(url))
-}

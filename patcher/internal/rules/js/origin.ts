@@ -7,6 +7,11 @@ import * as retryFiveLlm from '@deepseek-ai/dsh-llm'
 /** Returns pi-ai's options for one call, changed to report when the request is sent. */
 type RetryFiveWatch = <Options>(model: { baseUrl?: string }, options: Options) => Options
 
+/** Whether no request can be sent to a base URL. An empty one or a template is filled in by the SDK. */
+function retryFiveMalformed(url = ''): boolean {
+  return url !== '' && !url.includes('{') && !(/^\s*(http|ws)s?:/i.test(url) && URL.canParse(url))
+}
+
 /** Runs the body of the adapter's stream method, and notes the origin of its failure. */
 async function* retryFiveOrigin<Adapter>(
   adapter: Adapter,

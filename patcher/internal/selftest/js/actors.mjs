@@ -40,6 +40,27 @@ export const fullDisk = middleware(async function* () {
   throw Object.assign(new Error('ENOSPC: no space left on device, write'), { code: 'ENOSPC', syscall: 'write' })
 })
 
+/** @type {Actor} Fails there as later releases do once the conversation's file is closed. */
+export const closedSession = middleware(async function* () {
+  throw Object.assign(new Error('the handle is closed'), { name: 'SessionHandleClosedError' })
+})
+
+/** @type {(code: string, message?: string) => Actor} Serves the unregistered provider with an adapter that fails as one of a later release does. */
+export const failingAdapter = (code, message = 'it failed') => async trial => {
+  const { LlmAdapter, LlmError } = await trial.packages.load('dsh-llm')
+  trial.ctx.llm.registerAdapter([UNREGISTERED], Object.assign(new LlmAdapter(), { stream() { throw new LlmError(message, code) } }))
+}
+
+/** Has too many pictures for every request, and a plugin that removes some twice. */
+export async function imageOffload(/** @type {Trial} */ trial) {
+  const { LlmError } = await trial.packages.load('dsh-llm')
+  const error = new LlmError('too many pictures', 'IMAGE_OFFLOAD_REQUIRED', { offloadImages: 1 })
+  const read = async () => { throw error }
+  trial.ctx.provide('attachments', { readImage: read, readImageRequest: read, imageHostPath() {} })
+  trial.ctx.on('agent/request-error', async (/** @type {any} */ { failure }, /** @type {() => unknown} */ next) =>
+    failure.offloadImages === error.failure.offloadImages && trial.attempts.length < 3 ? { kind: 'retry' } : next())
+}
+
 /** A provider that no adapter has registered, and that so has no policy. */
 export const UNREGISTERED = 'unregistered'
 

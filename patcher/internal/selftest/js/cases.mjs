@@ -208,6 +208,21 @@ const own = {
     'malformed-base-url': localFault(undefined, { provider: { baseURL: 'not a url' } }),
     'full-disk': localFault('UNKNOWN', { setUp: act.fullDisk }),
 
+    // These arise only in later releases.
+    'closed-session': localFault('UNKNOWN', { setUp: act.closedSession }),
+    'signed-out': localFault('ACCOUNT_SIGN_IN_REQUIRED', {
+      route: { provider: act.UNREGISTERED }, setUp: act.failingAdapter('ACCOUNT_SIGN_IN_REQUIRED'),
+    }),
+    'broken-extension': localFault('REQUEST_EXTENSION', { route: { provider: act.UNREGISTERED }, setUp: act.failingAdapter('REQUEST_EXTENSION') }),
+    'unknown-response-block': failsForEver(answer, {
+      route: { provider: act.UNREGISTERED }, unsent: true,
+      setUp: act.failingAdapter('UNSUPPORTED_CONTENT', 'DeepSeek Messages does not support response block novel'),
+    }),
+    'image-offload': failsForEver(answer, {
+      provider: { models: [{ id: MODEL, input: ['text', 'image'] }] }, content: act.PICTURE, setUp: act.imageOffload,
+      requests: 3, unsent: true, waits: [0, 0], code: 'IMAGE_OFFLOAD_REQUIRED', unpatched: 'same',
+    }),
+
     // What reads the log is not patched, so a log that reopens here also reopens after a restore.
     'reopens': recovers([refuse(401), stream(start, partial), answer], { setUp: act.persistence, drive: act.restarts, check: act.historySent }),
   },
