@@ -73,15 +73,22 @@ func editOne(archive *asar.Reader, module install.Module) (edit, error) {
 		return e, nil
 	}
 
-	if syntax, ok := errors.AsType[*jscheck.SyntaxError](err); ok {
-		return e, msg.Refuse("syntax",
-			msg.T("%s does not parse, before or after the edit: line %d: %s", "%s 在修改前或修改后未通过语法校验：第 %d 行：%s",
-				name, syntax.Line, syntax.Text), reinstall)
+	if _, ok := errors.AsType[*jscheck.SyntaxError](err); ok {
+		return e, errSyntax(name, err)
 	}
 	return e, msg.Refuse("no-fit",
 		msg.T("%s does not fit the rules:%s", "%s 与补丁规则不匹配：%s", name, describeMisfit(err)),
 		msg.T("try a newer dsh-retry-five, or report this message: it is enough to write the missing rule from",
 			"请换用更新的 dsh-retry-five，或反馈这条消息：凭它就能补写缺少的规则"))
+}
+
+// errSyntax explains an error of the syntax check. name is a string or a [msg.Text].
+func errSyntax(name any, err error) error {
+	detail := msg.T("%v", "%v", err)
+	if syntax, ok := errors.AsType[*jscheck.SyntaxError](err); ok {
+		detail = msg.T("line %d: %s", "第 %d 行：%s", syntax.Line, syntax.Text)
+	}
+	return msg.Refuse("syntax", msg.T("%s does not parse, before or after the edit: %s", "%s 在修改前或修改后未通过语法校验：%s", name, detail), reinstall)
 }
 
 // describeMisfit gives a line to each rule that err names.

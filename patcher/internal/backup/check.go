@@ -22,6 +22,12 @@ type Checked struct {
 // Ours reports whether the file in the install is exactly what we wrote.
 func (c Checked) Ours() bool { return slices.Contains(c.Patched, c.Now) }
 
+// Pending reports whether the file has yet to get its latest content: it is
+// the original, or what we wrote before an upgrade.
+func (c Checked) Pending() bool {
+	return c.Now == c.Original || c.Ours() && c.Now != c.Patched[len(c.Patched)-1]
+}
+
 // Check reads every file of the manifest, and its backup.
 func (m *Manifest) Check(resources fs.FS) ([]Checked, error) {
 	checked := make([]Checked, len(m.Files))

@@ -53,8 +53,8 @@ type File struct {
 	Path     string `json:"path"`     // relative to the resources folder, or to the root where there is none
 	Backup   string `json:"backup"`   // the original's name in the folder
 	Original string `json:"original"` // its [Sum]
-	// Patched holds the Sum of what we wrote. An upgrade keeps the one before
-	// too, so that the file is known as ours wherever the upgrade stops.
+	// Patched ends with the Sum of what we wrote. An upgrade keeps the one before
+	// it, so that the file is known as ours wherever the upgrade stops.
 	Patched []string `json:"patched"`
 }
 

@@ -98,16 +98,22 @@ func copyFile(from, to string, data []byte) error {
 func copyTree(from, to string, patched map[string][]byte) error {
 	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
 		src, dst := filepath.Join(from, name), filepath.Join(to, name)
+		if err != nil {
+			return err
+		}
+		info, err := entry.Info()
 		switch {
 		case err != nil:
 			return err
 		case entry.IsDir():
-			return os.Mkdir(dst, 0o755)
+			defer adopt(dst, info.Mode()|0o700, info)
+			return os.Mkdir(dst, 0o700)
 		case entry.Type()&fs.ModeSymlink != 0 && patched[name] == nil:
 			target, err := os.Readlink(src)
 			if err != nil {
 				return err
 			}
+			defer chown(dst, info)
 			return os.Symlink(target, dst)
 		}
 		return copyFile(src, dst, patched[name])
