@@ -2,7 +2,7 @@
 version: "2"
 
 run:
-  build-tags: [faults, release, wine]
+  build-tags: [faults, mounts, release, wine]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
