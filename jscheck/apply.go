@@ -31,7 +31,7 @@ type Edit struct {
 	Before, After string
 }
 
-// GeneratorBody, as an [Edit.Node], is all that lies between the braces of the
+// GeneratorBody is the [Edit.Node] for all that lies between the braces of the
 // nearest async generator, function or method, whose body holds the match.
 //
 // The body must be able to move into an inner function. It is refused if it uses

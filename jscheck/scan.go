@@ -3,6 +3,7 @@ package jscheck
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -26,12 +27,7 @@ const (
 
 // is reports whether t, a token of src, is one of the given texts.
 func (t token) is(src []byte, texts ...string) bool {
-	for _, text := range texts {
-		if string(src[t.start:t.end]) == text {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(texts, string(src[t.start:t.end]))
 }
 
 var (

@@ -1,6 +1,7 @@
 package patcher
 
 import (
+	"errors"
 	"slices"
 
 	"dsh-retry-five/patcher/internal/backup"
@@ -53,11 +54,11 @@ func (s *survey) chooseRoute(opts Options) (Route, msg.Text, error) {
 	switch {
 	case err == nil:
 		return Archive, msg.T("app.asar lists the packages", "三个包列在 app.asar 中"), nil
-	case err == errPinned && s.allows(Files) == nil:
+	case errors.Is(err, errPinned) && s.allows(Files) == nil:
 		return Files, msg.T("app.asar is pinned, and the packages are unpacked", "app.asar 受完整性校验保护，而三个包已解包在外"), nil
-	case err == errPinned && s.Host != "":
+	case errors.Is(err, errPinned) && s.Host != "":
 		return Hook, msg.T("app.asar is pinned, so it cannot be replaced", "app.asar 受完整性校验保护，不能替换"), nil
-	case err == errRunning && s.Host != "" && !opts.Wait:
+	case errors.Is(err, errRunning) && s.Host != "" && !opts.Wait:
 		return Hook, msg.T("the app is running, so app.asar cannot be replaced", "DSH 正在运行，不能替换 app.asar"), nil
 	}
 	return "", msg.Text{}, err

@@ -80,14 +80,14 @@ func OpenArchive(name string) (*Contents, error) {
 // FindArchive returns an archive, named as a person typed it, as an install
 // that holds nothing else.
 func FindArchive(typed string) (*Install, error) {
-	name, err := resolveTyped(typed)
+	giveArchive := msg.T("give the archive, such as resources/app.asar", "请给出归档文件，例如 resources/app.asar")
+	name, err := resolveTyped(typed, giveArchive)
 	if err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
 		return nil, msg.Refuse("not-found",
-			msg.T("%s is a folder, or not a regular file", "%s 是文件夹，或不是普通文件", typed),
-			msg.T("give the archive, such as resources/app.asar", "请给出归档文件，例如 resources/app.asar"))
+			msg.T("%s is a folder, or not a regular file", "%s 是文件夹，或不是普通文件", typed), giveArchive)
 	}
 	return &Install{Root: filepath.Dir(name), Resources: ".", Archive: filepath.Base(name)}, nil
 }
@@ -231,9 +231,9 @@ func (c *Contents) add(s store, t *tree) error {
 
 // holds reports whether the absolute path dir leads to the folder of one of the modules.
 func (c *Contents) holds(in *Install, dir string) bool {
-	real, err := filepath.EvalSymlinks(dir)
+	resolved, err := filepath.EvalSymlinks(dir)
 	return err == nil && slices.ContainsFunc(c.Modules, func(m Module) bool {
-		return m.File != "" && in.Path(path.Dir(path.Dir(m.File))) == real
+		return m.File != "" && in.Path(path.Dir(path.Dir(m.File))) == resolved
 	})
 }
 

@@ -43,7 +43,7 @@ func usualPlaces(goos string, getenv func(string) string) []string {
 // discover returns the current folder if it is an install, and else the only
 // install among places.
 func discover(places []string) (*Install, error) {
-	here, err := resolveTyped(".")
+	here, err := resolveTyped(".", giveInstall)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,8 @@ func discover(places []string) (*Install, error) {
 	}
 	switch len(roots) {
 	case 0:
-		return nil, notFound(msg.T("found no DSH install in the current folder or in the usual places", "在当前目录和常见的安装位置都没有找到 DSH"))
+		return nil, msg.Refuse("not-found",
+			msg.T("found no DSH install in the current folder or in the usual places", "在当前目录和常见的安装位置都没有找到 DSH"), giveInstall)
 	case 1:
 		return in, nil
 	}

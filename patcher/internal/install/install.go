@@ -61,24 +61,22 @@ func Find(root string) (*Install, error) {
 	if root == "" {
 		return discover(usualPlaces(hostOS, os.Getenv))
 	}
-	name, err := resolveTyped(root)
+	name, err := resolveTyped(root, giveInstall)
 	if err != nil {
 		return nil, err
 	}
 	in, err := locate(name)
 	if errors.Is(err, errNoInstall) {
-		return nil, notFound(msg.T("%s is not a DSH install", "%s 不是 DSH 的安装位置", root))
+		return nil, msg.Refuse("not-found", msg.T("%s is not a DSH install", "%s 不是 DSH 的安装位置", root), giveInstall)
 	}
 	return in, err
 }
 
 var errNoInstall = errors.New("not an install")
 
-func notFound(cause msg.Text) error {
-	return msg.Refuse("not-found", cause, msg.T(
-		"give the folder that DSH is installed in, its app.asar or .app, a folder that holds node_modules, or a Git checkout of the harness",
-		"请给出 DSH 的安装目录、其中的 app.asar 或 .app、含有 node_modules 的目录，或 Harness 的 Git 仓库"))
-}
+var giveInstall = msg.T(
+	"give the folder that DSH is installed in, its app.asar or .app, a folder that holds node_modules, or a Git checkout of the harness",
+	"请给出 DSH 的安装目录、其中的 app.asar 或 .app、含有 node_modules 的目录，或 Harness 的 Git 仓库")
 
 // locate returns the install that the real path name stands for, or errNoInstall.
 func locate(name string) (*Install, error) {

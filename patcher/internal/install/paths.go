@@ -13,7 +13,8 @@ import (
 )
 
 // resolveTyped returns the real path, spelled as on disk, of what a person typed.
-func resolveTyped(typed string) (string, error) {
+// hint is for a path that does not exist.
+func resolveTyped(typed string, hint msg.Text) (string, error) {
 	// cmd.exe reads the end of "C:\DSH\" as an escaped quote, and passes it on.
 	names := []string{typed, strings.Trim(typed, `" `)}
 	// No shell expands the ~ of a path that is in quotes for its spaces.
@@ -43,7 +44,7 @@ func resolveTyped(typed string) (string, error) {
 			msg.T("the path runs on into the options after it: %s", "路径与其后的选项连在了一起：%s", typed),
 			msg.T("leave out the backslash before the closing quote", "请去掉结尾引号前的反斜杠"))
 	}
-	return "", notFound(msg.T("%s does not exist", "%s 不存在", typed))
+	return "", msg.Refuse("not-found", msg.T("%s does not exist", "%s 不存在", typed), hint)
 }
 
 // lookup returns the path of name in dir as it is spelled on disk, or "" if it
@@ -87,13 +88,13 @@ func (in *Install) real(rel string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	real, ok := in.relative(abs)
+	resolved, ok := in.relative(abs)
 	if !ok {
 		return "", msg.Refuse("outside-install",
 			msg.T("%s leads through a link to a place outside the install, which others may share", "%s 经链接指向安装目录之外，那里的文件可能与其他项目共用", rel),
 			msg.T("replace the link with a real copy, or give the folder that really holds the files", "请把链接换成真实的副本，或给出文件实际所在的目录"))
 	}
-	return real, nil
+	return resolved, nil
 }
 
 // relative returns the real path abs relative to Root, if it lies there.

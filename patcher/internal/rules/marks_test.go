@@ -62,7 +62,7 @@ func TestInspect(t *testing.T) {
 		"another rule set":          {with(ID(), "0123456789ab"), Outdated},
 		"helper edited":             {with("maxRetries: 5", "maxRetries: 50"), Altered},
 		"one insertion removed":     {with(mark("retryFivePolicy("), ""), Altered},
-		"helpers cut off":           {patched[:bytes.Index(patched, []byte("// dsh-retry-five begin"))], Altered},
+		"helpers cut off":           {block.ReplaceAll(patched, nil), Altered},
 		"compiled without comments": {append(bytes.Clone(src), "function retryFivePolicy() {}"...), Built},
 	} {
 		if got := Inspect(test.src); got != test.want {
