@@ -10,7 +10,7 @@ import (
 	"dsh-retry-five/fixtures"
 )
 
-func realModule(t *testing.T, pkg string) []byte {
+func realModule(t testing.TB, pkg string) []byte {
 	t.Helper()
 	src, err := os.ReadFile(filepath.Join(fixtures.Must(t, fixtures.Harness), "node_modules/@deepseek-ai", pkg, "lib/index.js"))
 	if err != nil {
@@ -77,5 +77,19 @@ func TestInspect(t *testing.T) {
 func TestPatchRefusesTextLikeOurMarks(t *testing.T) {
 	if _, err := Patch("dsh-llm-retry", false, append(realModule(t, "dsh-llm-retry"), mark("")...)); err == nil {
 		t.Error("patched a module that could not be restored to the byte")
+	}
+}
+
+func BenchmarkPatch(b *testing.B) {
+	for _, pkg := range Packages {
+		src := realModule(b, pkg)
+		b.Run(pkg, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := Patch(pkg, false, src); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

@@ -126,5 +126,7 @@ func Patch(pkg string, typescript bool, src []byte) ([]byte, error) {
 	if !bytes.Equal(Strip(patched), src) {
 		return nil, errors.New("the module holds text that looks like our marks")
 	}
-	return patched, jscheck.Check(name, patched)
+	// Apply has parsed the edited module. The block stands on lines of its own
+	// and shares no name with it, so it is enough to parse that apart.
+	return patched, jscheck.Check(name, patched[len(edited):])
 }
