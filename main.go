@@ -70,12 +70,7 @@ var commands = map[string]command{
 	},
 }
 
-func main() {
-	// An archive's header is most of the heap and holds no pointers, so it is
-	// cheap to collect often, and dear to let the heap double.
-	debug.SetGCPercent(30)
-	os.Exit(run(os.Args[1:]))
-}
+func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
 	in, err := parseArgs(args)
