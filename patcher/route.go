@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"dsh-retry-five/patcher/internal/backup"
+	"dsh-retry-five/patcher/internal/hook"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -29,7 +30,8 @@ func (s *survey) routeInUse() Route {
 var inUse = msg.T("the install was patched this way", "此安装已用这种方式打过补丁")
 
 // chooseRoute returns the route that Apply takes, and why. An install keeps
-// its route until it is restored, so that it is never patched twice.
+// its route until it is restored, so that it is never patched twice. With
+// errRunning, the route is the one that it takes once the app is quit.
 func (s *survey) chooseRoute(opts Options) (Route, msg.Text, error) {
 	asked := opts.Route != "" && opts.Route != Auto
 	if route := s.routeInUse(); route != "" {
@@ -50,18 +52,19 @@ func (s *survey) chooseRoute(opts Options) (Route, msg.Text, error) {
 	case !s.listed():
 		return Files, msg.T("the packages are loose files", "三个包是普通文件，不在归档内"), nil
 	}
+	listed := msg.T("app.asar lists the packages", "三个包列在 app.asar 中")
 	err := s.allows(Archive)
 	switch {
 	case err == nil:
-		return Archive, msg.T("app.asar lists the packages", "三个包列在 app.asar 中"), nil
+		return Archive, listed, nil
 	case errors.Is(err, errPinned) && s.allows(Files) == nil:
 		return Files, msg.T("app.asar is pinned, and the packages are unpacked", "app.asar 受完整性校验保护，而三个包已解包在外"), nil
-	case errors.Is(err, errPinned) && s.Host != "":
+	case errors.Is(err, errPinned) && s.allows(Hook) == nil:
 		return Hook, msg.T("app.asar is pinned, so it cannot be replaced", "app.asar 受完整性校验保护，不能替换"), nil
-	case errors.Is(err, errRunning) && s.Host != "" && !opts.Wait:
+	case errors.Is(err, errRunning) && !opts.Wait && s.allows(Hook) == nil:
 		return Hook, msg.T("the app is running, so app.asar cannot be replaced", "DSH 正在运行，不能替换 app.asar"), nil
 	}
-	return "", msg.Text{}, err
+	return Archive, listed, err
 }
 
 // allows returns why a route cannot be taken now, or nil.
@@ -74,6 +77,8 @@ func (s *survey) allows(route Route) error {
 		obstacle = msg.T("this is not a Git checkout of the harness", "这不是 Harness 的 Git 源码仓库")
 	case route == Hook && s.Host == "":
 		obstacle = msg.T("this install has no host-module-fallback.mjs", "此安装没有 host-module-fallback.mjs")
+	case route == Hook && !hook.Suits(s.BundledNode()):
+		obstacle = msg.T("in the app's own Node, a load hook would change how other modules load", "在应用自带的 Node 中，load 钩子会改变其他模块的加载方式")
 	case route == Files && slices.ContainsFunc(s.Modules, packed):
 		obstacle = msg.T("the packages are inside app.asar", "三个包在 app.asar 内部")
 	case route == Archive && !s.listed():

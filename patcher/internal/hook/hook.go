@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,6 +39,19 @@ var (
 	anyBlock = regexp.MustCompile(`(?s)// dsh-retry-five begin: hook.*?// dsh-retry-five end(?:\r?\n)?`)
 	preamble = regexp.MustCompile(`^\x{FEFF}?(?:#![^\n]*\n)?`)
 )
+
+// Suits reports whether the hook is harmless in an app that ships this Node,
+// or none if node is "". In 24.9, any load hook takes require.cache and more
+// from each CommonJS module that is imported. 24.16 is known not to.
+func Suits(node string) bool {
+	if node == "" {
+		return true
+	}
+	var major, minor int
+	version, _ := exec.Command(node, "--version").Output()
+	_, err := fmt.Sscanf(string(version), "v%d.%d", &major, &minor)
+	return err == nil && (major == 24 && minor >= 16 || major > 25)
+}
 
 // HasBlock reports whether the host file holds our block.
 func HasBlock(host []byte) bool { return anyBlock.Match(host) }
