@@ -131,7 +131,7 @@ func judge(ctx context.Context, opts Options) Result {
 	}
 	return Result{Outcome: NotRun, Reason: msg.T(
 		"no Node 22.19 or later could be started",
-		"无法启动 Node 22.19 或更高版本")}
+		"无法启动 Node 22.19 或更新版本")}
 }
 
 var noTempFolder = Result{Outcome: NotRun, Reason: msg.T(

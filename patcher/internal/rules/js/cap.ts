@@ -12,8 +12,8 @@ const retryFiveCounts = new WeakMap<object, { turn: number, step: number } & Rec
 /** Whether a failure or throw that no adapter placed is local. This lists local faults; all else is upstream. */
 function retryFiveIsLocal(failure: unknown, depth = 0): boolean {
   const { name, code, message, status, syscall, cause } = Object(failure) as Record<string, unknown>
-  // DeepSeek's adapter also says UNSUPPORTED_CONTENT of a block that the server sent.
-  if (status !== undefined || String(message).includes('does not support response block')) return false
+  // DeepSeek's adapter makes codes like the local ones from a finish reason or a block that the server sent.
+  if (status !== undefined || /^model stopped: |does not support response block/.test(String(message))) return false
   const beforeSending = /^((MISSING|INVALID)_CREDENTIAL|NO_(ADAPTER|CREDENTIAL_STORE)|ACCOUNT_SIGN_IN_REQUIRED|REQUEST_(EXTENSION|HEADERS)|UNKNOWN_MODEL|UNSUPPORTED_\w+|INVARIANT|INVALID_(CONFIG|PREPARED_CALL|REPLAY_STATE|MODEL_\w+|ATTACHMENT_REF|IMAGE\w*)|ATTACHMENT_\w+|IMAGES?_\w+|TOO_MANY_IMAGES)$/
   const file = /^(E(ACCES|BADF|BUSY|DQUOT|EXIST|FBIG|IO|ISDIR|LOOP|[MN]FILE|NAMETOOLONG|NOENT|NOSPC|NOTDIR|NOTEMPTY|PERM|ROFS|XDEV)|(ERR_)?SQLITE_\w+)\b/
   return beforeSending.test(String(code))

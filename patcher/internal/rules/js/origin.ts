@@ -30,7 +30,12 @@ async function* retryFiveOrigin<Adapter>(
   })
   try {
     for await (const chunk of body.call(adapter, watch)) {
-      if (chunk.type === 'finish' && 'failure' in chunk.reason) retryFiveOrigins().set(chunk.reason.failure, origin)
+      if (chunk.type === 'finish' && 'failure' in chunk.reason) {
+        const { failure } = chunk.reason
+        // pi-ai renews a sign-in before it sends, and that can fail upstream too.
+        const renewal = failure.message.startsWith('OAuth refresh failed') && /^(TRANSPORT|TIMEOUT|SERVER|RATE_LIMIT)$/.test(failure.code)
+        retryFiveOrigins().set(failure, renewal ? 'upstream' : origin)
+      }
       yield chunk
     }
   } catch (error) {

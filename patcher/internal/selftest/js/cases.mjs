@@ -121,6 +121,7 @@ const shared = adapter => {
     'malformed-frame': failsForEver(stream(start, garbage)),
     'empty-200': failsForEver(stream()),
     'empty-tool-calls': failsForEver(stream(start, finish('tool_calls')), { unpatched: 'unseen' }),
+    'finish-reason-like-a-local-code': failsForEver(stream(start, partial, finish('image_safety'))),
     'server-abort': failsForEver(stream(start, partial, finish('abort'))),
 
     'timeout-before-headers': timesOut(silence),

@@ -37,9 +37,15 @@ export class ModelServer {
     this.#server = http2 ? createHttp2Server(serve) : createServer({ keepAliveTimeout: 0 }, serve)
   }
 
+  /** @returns {Promise<void>} */
   async listen() {
     await once(this.#server.listen(0, LOOPBACK), 'listening')
     const { port } = /** @type {import('node:net').AddressInfo} */ (this.#server.address())
+    // fetch refuses these ports, and Windows can be set to hand them out.
+    if (/^(1719|172[03]|2049|3659|4045|4190|506[01]|6000|6566|666[5-9]|6679|6697|10080)$/.test(String(port))) {
+      await once(this.#server.close(), 'close')
+      return this.listen()
+    }
     ownPorts.add(port)
     this.url = `http://${LOOPBACK}:${port}`
   }
