@@ -77,13 +77,13 @@ func (in *invocation) check(flags *pflag.FlagSet) (err error) {
 	switch {
 	case err != nil:
 		return err
+	case in.command == "repack" && (in.path == "" || in.output == ""):
+		return usage(msg.T("repack needs IN.asar and -o OUT.asar", "repack 需要 IN.asar 和 -o OUT.asar"))
 	case flags.NArg() > 2:
 		return usage(msg.T("%s takes one path: put quotes around a path with spaces", "%s 只接受一个路径：带空格的路径请加引号", in.command))
 	case flags.NArg() == 2 && in.path == "":
 		// An unset variable in a script must not select the user's own install.
 		return usage(msg.T("the path is empty", "路径为空"))
-	case in.command == "repack" && (in.path == "" || in.output == ""):
-		return usage(msg.T("repack needs IN.asar and -o OUT.asar", "repack 需要 IN.asar 和 -o OUT.asar"))
 	case !slices.Contains(patcher.Routes, in.options.Route):
 		return usage(msg.T("--route takes auto, archive, files, hook or source, not %q",
 			"--route 只能是 auto、archive、files、hook 或 source，不能是 %q", in.options.Route))

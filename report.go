@@ -103,7 +103,7 @@ func (p *printer) restored(_ *invocation, r *patcher.Report) {
 func (p *printer) repacked(_ *invocation, r *patcher.Report) {
 	p.line(msg.T("Repacked.", "已重新打包。"))
 	p.install(r)
-	p.line(msg.T("Header SHA-256: %s", "文件头 SHA-256：%s", r.HeaderHash))
+	p.line(msg.T("Header SHA-256: %s", "asar 头部 SHA-256：%s", r.HeaderHash))
 }
 
 // preflight says what apply found, before it writes.
@@ -150,7 +150,7 @@ func (p *printer) test(t *patcher.Tested) {
 	label := msg.T("Test", "测试")
 	switch {
 	case t == nil:
-		p.field(label, msg.T("not tested this time; run: dsh-retry-five test", "本次未测试；可运行 dsh-retry-five test"))
+		p.field(label, msg.T("not tested this time; run: dsh-retry-five test [ROOT]", "本次未测试；可运行 dsh-retry-five test [ROOT]"))
 	case t.Outcome != "passed":
 		p.field(label, msg.T("not tested: %s", "未测试：%s", t.Reason))
 	default:
@@ -163,14 +163,14 @@ func (p *printer) test(t *patcher.Tested) {
 
 func (p *printer) backup(b *patcher.Backup) {
 	if text, ok := map[patcher.BackupState]msg.Text{
-		patcher.BackupOK:      msg.T("dsh-retry-five restore; the backup is in %s", "dsh-retry-five restore；备份位于 %s", b.Path),
-		patcher.BackupGit:     msg.T("dsh-retry-five restore, or Git", "dsh-retry-five restore，或使用 Git"),
+		patcher.BackupOK:      msg.T("dsh-retry-five restore [ROOT]; the backup is in %s", "dsh-retry-five restore [ROOT]；备份位于 %s", b.Path),
+		patcher.BackupGit:     msg.T("dsh-retry-five restore [ROOT], or Git", "dsh-retry-five restore [ROOT]，或使用 Git"),
 		patcher.BackupMissing: msg.T("the backup in %s is missing", "%s 中的备份缺失", b.Path),
 		patcher.BackupDamaged: msg.T("the backup in %s is damaged", "%s 中的备份已损坏", b.Path),
 		patcher.BackupStale: msg.T("the backup in %s is stale: the app was updated or put back since, and apply makes a new one",
 			"%s 中的备份已过期：应用此后更新或还原过，apply 会重新备份", b.Path),
 		patcher.BackupBehind: msg.T("something else changed the install after the patch, so the backup in %s will not be restored",
-			"打补丁之后此安装又被其它工具改动过，因此不会用 %s 中的备份回滚", b.Path),
+			"打补丁之后此安装又被其他工具改动过，因此不会用 %s 中的备份回滚", b.Path),
 	}[b.State]; ok {
 		p.field(msg.T("Rollback", "回滚"), text)
 	}

@@ -73,7 +73,7 @@ func (s *survey) checkFolderIsOurs() error {
 	return msg.Refuse("backup-unknown",
 		msg.T("%s holds files, but its manifest is missing or damaged", "%s 中已有文件，但其清单缺失或已损坏", s.inBackup(".")),
 		msg.T("it may hold the only original of another patch: move it elsewhere, then run this again",
-			"里面可能有其它补丁唯一的原文件：请把它移到别处，然后重新运行"))
+			"里面可能有其他补丁唯一的原文件：请把它移到别处，然后重新运行"))
 }
 
 // errBackup explains why a backup in the given state cannot be used.
@@ -85,7 +85,7 @@ func (s *survey) errBackup(state BackupState) error {
 	case BackupBehind:
 		return msg.Refuse("changed-since",
 			msg.T("the install was changed by something else after it was patched, and the backup in %s would undo that too",
-				"打补丁之后，此安装又被其它工具改动过，使用 %s 中的备份会连那些改动一起撤销", folder),
+				"打补丁之后，此安装又被其他工具改动过，使用 %s 中的备份会连那些改动一起撤销", folder),
 			msg.T("undo that change first, or reinstall DSH", "请先撤销那些改动，或重新安装 DSH"))
 	}
 	return msg.Refuse("backup-missing", msg.T("the install is patched, but its backup in %s is missing", "此安装已打补丁，但 %s 中的备份缺失", folder), reinstall)

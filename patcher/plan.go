@@ -3,14 +3,17 @@ package patcher
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
 
 	"dsh-retry-five/patcher/internal/backup"
 	"dsh-retry-five/patcher/internal/hook"
+	"dsh-retry-five/patcher/internal/selftest"
 	"dsh-retry-five/patcher/internal/txn"
 )
 
@@ -160,4 +163,30 @@ func (p *planner) addExtras(files map[string][]byte) {
 		p.manifest.Extras = append(p.manifest.Extras, name)
 		p.plan.put(p.inBackup(name), files[name])
 	}
+}
+
+// addTestFiles puts the test into the backup folder, to be run from there.
+func (p *planner) addTestFiles(route Route) error {
+	fromTestFolder := func(name string) string { return "../../../" + p.inResources(name) }
+	target := p.testTarget(fromTestFolder)
+	if route == Hook {
+		target.Host = fromTestFolder(p.Host)
+	}
+	const config = "test/target.json"
+	p.manifest.Extras = append(p.manifest.Extras, config)
+	p.plan.changes = append(p.plan.changes, txn.Change{Path: p.inBackup(config), Write: func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(map[string]any{
+			"archive": target.Archive, "packages": target.Packages, "host": target.Host, "notDriven": p.plan.notDriven,
+		})
+	}})
+
+	files := map[string][]byte{}
+	err := fs.WalkDir(selftest.Files(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files["test/"+name], err = fs.ReadFile(selftest.Files(), name)
+		}
+		return err
+	})
+	p.addExtras(files)
+	return err
 }

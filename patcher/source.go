@@ -25,7 +25,7 @@ func (s *survey) checkCommitted(edits []edit) error {
 		if !bytes.Equal(lf(rules.Strip(committed)), lf(e.original)) {
 			return msg.Refuse("uncommitted-changes",
 				msg.T("%s has uncommitted changes", "%s 有未提交的改动", e.File),
-				msg.T("commit or stash them, then run this again", "请先提交或暂存（git stash）这些改动，然后重新运行"))
+				msg.T("commit or stash them, then run this again", "请先提交这些改动，或用 git stash 保存起来，然后重新运行"))
 		}
 	}
 	return nil

@@ -67,13 +67,8 @@ func (in *Install) Open() (*Contents, error) {
 	return in.open((*Contents).addApp, (*Contents).addBeside)
 }
 
-// OpenArchive is like [Install.Open] for one archive of any name, whatever lies
-// beside it. Paths are relative to the archive's folder.
-func OpenArchive(name string) (*Contents, error) {
-	in, err := FindArchive(name)
-	if err != nil {
-		return nil, err
-	}
+// OpenArchive is like [Install.Open] for the archive alone, whatever lies beside it.
+func (in *Install) OpenArchive() (*Contents, error) {
 	return in.open((*Contents).addApp)
 }
 

@@ -137,10 +137,17 @@ func TestArchiveThatListsNoPackages(t *testing.T) {
 	}
 }
 
+func openArchive(t *testing.T, name string) (*Contents, error) {
+	t.Helper()
+	in, err := FindArchive(name)
+	must(t, err)
+	return in.OpenArchive()
+}
+
 func TestOpenArchive(t *testing.T) {
 	dir := write(t, three("node_modules"))
 	pack(t, filepath.Join(dir, "in.bin"), loop, three("node_modules"))
-	c, err := OpenArchive(filepath.Join(dir, "in.bin"))
+	c, err := openArchive(t, filepath.Join(dir, "in.bin"))
 	must(t, err)
 	defer c.Close()
 	wantDirs(t, c, "in.bin/", piAI, loop, retry)
@@ -149,11 +156,11 @@ func TestOpenArchive(t *testing.T) {
 	}
 
 	pack(t, filepath.Join(dir, "part.asar"), "", pkg(loop, "1"))
-	_, err = OpenArchive(filepath.Join(dir, "part.asar"))
+	_, err = openArchive(t, filepath.Join(dir, "part.asar"))
 	refused(t, err, "no-packages", "no dsh-llm-pi-ai, dsh-llm-retry in part.asar")
 
 	pack(t, filepath.Join(dir, "large.asar"), "", three("node_modules"), files{loop + "/lib/index.js": strings.Repeat(" ", jscheck.MaxSize+1)})
-	_, err = OpenArchive(filepath.Join(dir, "large.asar"))
+	_, err = openArchive(t, filepath.Join(dir, "large.asar"))
 	refused(t, err, "too-large", "large.asar/"+loop)
 }
 

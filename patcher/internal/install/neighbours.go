@@ -43,18 +43,15 @@ type Neighbour struct {
 	// Profile is the name of the profile's folder: "node_modules" for the
 	// packages that all profiles share, and "" for those bundled in the app.
 	// Package is the full name, with its scope if it has one.
-	Profile, Package, Version string
-	Kind                      Kind
+	Profile, Package string
+	Kind             Kind
 }
 
-// Neighbours returns the retry plugins that are bundled in the app.
-func (c *Contents) Neighbours() []Neighbour { return slices.Clone(c.plugins) }
-
-// Neighbours returns those of c, and then those in the user's profiles. In a
-// profile it reads nothing but the installed packages' names and versions, and
+// Neighbours returns those bundled in c, and then those in the user's profiles.
+// In a profile it reads nothing but the installed packages' names, and
 // passes over what it cannot read.
 func (in *Install) Neighbours(c *Contents) []Neighbour {
-	found := c.Neighbours()
+	found := slices.Clone(c.plugins)
 	for _, home := range harnessHomes() {
 		profiles := &Install{Root: filepath.Join(home, "profiles")}
 		t := profiles.disk()
@@ -69,6 +66,10 @@ func (in *Install) Neighbours(c *Contents) []Neighbour {
 				if targetIndex(p.name) >= 0 {
 					kind = Shadow
 					ok = exists(loose{profiles}, path.Join(p.dir, builtModule)) && !c.holds(in, profiles.Path(p.dir))
+					// The harness points the shared folder's links at whichever install starts.
+					if _, err := os.Readlink(profiles.Path(p.dir)); err == nil && dir == nodeModules {
+						ok = false
+					}
 				}
 				if ok {
 					found = addNeighbour(found, loose{profiles}, Neighbour{Profile: profile.Name(), Package: p.name, Kind: kind}, p.dir)
@@ -81,7 +82,6 @@ func (in *Install) Neighbours(c *Contents) []Neighbour {
 
 // addNeighbour appends n, whose folder in s is dir, if it is installed and new.
 func addNeighbour(list []Neighbour, s store, n Neighbour, dir string) []Neighbour {
-	n.Version = version(s, dir)
 	if !exists(s, path.Join(dir, manifestName)) || slices.Contains(list, n) {
 		return list
 	}

@@ -19,6 +19,7 @@ func TestNeighbours(t *testing.T) {
 			"custom/profiles/cli/node_modules/dsh-llm-retry-any": "-> .pnpm/x/node_modules/dsh-llm-retry-any",
 			".dsh/profiles/" + loop:                              "-> " + filepath.Join(root, "resources/app", loop),
 			".dsh/profiles/" + piAI:                              "-> " + filepath.Join(root, "resources/app.asar", piAI),
+			".dsh/profiles/" + retry:                             "-> " + filepath.Join(write(t, three("node_modules")), retry),
 			".dsh/profiles/node_modules/dsh-reconnect":           "-> removed",
 		})
 	for _, name := range []string{"HOME", "USERPROFILE", "AppData", "XDG_CONFIG_HOME"} {
@@ -31,12 +32,12 @@ func TestNeighbours(t *testing.T) {
 	must(t, os.Rename(write(t, pkg("harness/profiles/web/node_modules/dsh-session-robustness", "6")), filepath.Join(appData, "dsh-desktop")))
 
 	want := []Neighbour{
-		{"", "dsh-reconnect", "1", Capped},
-		{"desktop", "@deepseek-ai/dsh-llm-retry", "2", Shadow},
-		{"desktop", "@someone/dsh-auto-continue", "3", NewTurn},
-		{"node_modules", "dsh-unlimited-retry", "4", Capped},
-		{"cli", "dsh-llm-retry-any", "5", Replaces},
-		{"web", "dsh-session-robustness", "6", Capped},
+		{"", "dsh-reconnect", Capped},
+		{"desktop", "@deepseek-ai/dsh-llm-retry", Shadow},
+		{"desktop", "@someone/dsh-auto-continue", NewTurn},
+		{"node_modules", "dsh-unlimited-retry", Capped},
+		{"cli", "dsh-llm-retry-any", Replaces},
+		{"web", "dsh-session-robustness", Capped},
 	}
 	if got := find(t, root).Neighbours(open(t, root)); !slices.Equal(got, want) {
 		t.Errorf("\n got %q\nwant %q", got, want)

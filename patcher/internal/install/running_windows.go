@@ -3,6 +3,7 @@ package install
 import (
 	"errors"
 	"os"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -10,6 +11,15 @@ import (
 // Running reports whether the app is running: whether its archive is held open
 // or its executable is in use. Close any [Contents] first.
 func (in *Install) Running() (bool, error) {
+	if held, err := in.held(); !held {
+		return false, err
+	}
+	// A virus scanner or the indexer lets go again.
+	time.Sleep(300 * time.Millisecond)
+	return in.held()
+}
+
+func (in *Install) held() (bool, error) {
 	// Electron lets others read and write its archive, so only sharing nothing
 	// shows that it is there. An executable in use shows when opened to write.
 	probes := map[string]uint32{}

@@ -23,7 +23,7 @@ func stage(change Change, target string) error {
 		if err != nil {
 			return err
 		}
-		return create(staged, cmp.Or(change.Mode, 0o644), parent, change.Write)
+		return create(staged, 0o644, parent, change.Write)
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/rogpeppe/go-internal/robustio"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -25,7 +26,7 @@ const (
 )
 
 // A Change gives one path its next content. With none of Write, Link and Tree
-// set, it removes the path.
+// set, it removes the path. A file that is replaced keeps its mode and owner.
 type Change struct {
 	// Path is slash-separated and relative to the root, like Link.
 	Path string
@@ -38,9 +39,6 @@ type Change struct {
 	// for the files that Patched holds.
 	Tree    string
 	Patched map[string][]byte
-	// Mode is for a file that does not exist yet; zero means 0644. A file that
-	// is replaced keeps its mode and owner.
-	Mode fs.FileMode
 }
 
 // Put returns a change that gives path the content data.
@@ -168,7 +166,8 @@ func rename(from, to string) error {
 	if err := fault("rename", from); err != nil {
 		return err
 	}
-	return os.Rename(from, to)
+	// It outwaits a virus scanner that has opened a new file on Windows.
+	return robustio.Rename(from, to)
 }
 
 // syncDir is best effort: Windows and some file systems cannot sync a folder.
