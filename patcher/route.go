@@ -71,6 +71,8 @@ func (s *survey) chooseRoute(opts Options) (Route, msg.Text, error) {
 func (s *survey) allows(route Route) error {
 	var obstacle msg.Text
 	switch {
+	case !slices.Contains(Routes, route):
+		obstacle = msg.T("there is no such route", "没有这种方式")
 	case s.Checkout && route != Source:
 		obstacle = msg.T("a checkout is patched in its sources, never in its build output", "源码仓库只改源码，不改编译产物")
 	case route == Source && !s.Checkout:
