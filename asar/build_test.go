@@ -13,21 +13,13 @@ import (
 	"testing"
 
 	"dsh-retry-five/asar"
+	"dsh-retry-five/fixtures"
 )
 
 // archive frames a hand-written header and its data.
-func archive(header, data string) []byte {
-	padding := strings.Repeat("\x00", -len(header)&3)
-	padded := len(header) + len(padding)
-	return append(words(4, padded+8, padded+4, len(header)), header+padding+data...)
-}
+func archive(header, data string) []byte { return []byte(fixtures.Frame(header, data)) }
 
-func words(values ...int) (b []byte) {
-	for _, v := range values {
-		b = binary.LittleEndian.AppendUint32(b, uint32(v))
-	}
-	return b
-}
+func words(values ...int) []byte { return []byte(fixtures.Words(values...)) }
 
 // folder returns the record of a folder, given its entries as `"name":record`.
 func folder(entries ...string) string { return `{"files":{` + strings.Join(entries, ",") + `}}` }

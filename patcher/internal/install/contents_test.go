@@ -2,7 +2,6 @@ package install
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
@@ -170,15 +169,12 @@ func TestBadArchives(t *testing.T) {
 	good, err := os.ReadFile(archive)
 	must(t, err)
 	header := strings.Repeat(`{"files":{"d":`, asar.MaxDepth+4) + `{"files":{}}` + strings.Repeat("}}", asar.MaxDepth+4)
-	var deep bytes.Buffer
-	size := uint32(len(header))
-	must(t, binary.Write(&deep, binary.LittleEndian, []uint32{4, size + 8, size + 4, size}))
 
 	hints := map[string]bool{}
 	for word, data := range map[string]string{
 		"not a valid asar": strings.Repeat("some text ", 9),
 		"cut short":        string(good[:len(good)-9]),
-		"past a limit":     deep.String() + header,
+		"past a limit":     fixtures.Frame(header, ""),
 	} {
 		dir := write(t, files{"resources/app.asar": data})
 		_, err := find(t, dir).Open()

@@ -74,10 +74,7 @@ func write(t testing.TB, sets ...files) string {
 // pack makes an archive with the official packer, leaving the folder unpackDir unpacked.
 func pack(t testing.TB, archive, unpackDir string, sets ...files) {
 	t.Helper()
-	_, err := fixtures.ToolScript(`import { createPackageWithOptions } from '@electron/asar'
-		const [, from, to, unpackDir] = process.argv
-		await createPackageWithOptions(from, to, unpackDir ? { unpackDir } : {})`, write(t, sets...), archive, unpackDir)
-	must(t, err)
+	must(t, fixtures.Pack(write(t, sets...), archive, unpackDir))
 }
 
 func find(t testing.TB, root string) *Install {

@@ -1,13 +1,13 @@
 package selftest_test
 
 import (
-	"encoding/binary"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
+	"dsh-retry-five/fixtures"
 	"dsh-retry-five/patcher/internal/selftest"
 )
 
@@ -32,13 +32,7 @@ func pack(t *testing.T, archive string, files map[string]any) {
 		}
 		folder[names[len(names)-1]] = file
 	}
-	header := marshal(t, entry{"files": root})
-	padded := (len(header) + 3) &^ 3
-	var sizes []byte
-	for _, size := range []int{4, padded + 8, padded + 4, len(header)} {
-		sizes = binary.LittleEndian.AppendUint32(sizes, uint32(size))
-	}
-	write(t, archive, string(sizes)+header+strings.Repeat("\x00", padded-len(header))+data)
+	write(t, archive, fixtures.Frame(marshal(t, entry{"files": root}), data))
 }
 
 func TestArchiveLayouts(t *testing.T) {
