@@ -45,7 +45,7 @@ func (p *plan) close() {
 //  1. remove the files of an earlier backup that this one has no use for
 //  2. the manifest, so that all that follows is known to be ours
 //  3. the originals, and our other files in the backup folder
-//  4. the install's files, in the order of the rules
+//  4. the install's files, in the order of the modules
 type planner struct {
 	*survey
 	plan     *plan // steps 1 to 3, then all

@@ -18,6 +18,9 @@ type target struct {
 	workspace, source string
 }
 
+// targets is in the order in which separate files must be written. With the
+// first patched alone, or the first two, nothing gets worse; with only the last
+// two, some local faults would be retried.
 var targets = []target{
 	{"dsh-llm-pi-ai", "packages/llm/llm-pi-ai", "src/adapter.ts"},
 	{"dsh-agent-loop", "packages/core/agent-loop", "src/agent.ts"},

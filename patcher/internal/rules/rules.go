@@ -17,9 +17,7 @@ import (
 	"dsh-retry-five/jscheck"
 )
 
-// Packages names the patched packages in the order in which separate files
-// must be written. With the first alone, or the first two, nothing gets worse;
-// with only the last two, some local faults would be retried.
+// Packages names the packages that have rules.
 var Packages = []string{"dsh-llm-pi-ai", "dsh-agent-loop", "dsh-llm-retry"}
 
 //go:embed js/*.ts
