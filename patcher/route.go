@@ -29,11 +29,13 @@ func (s *survey) routeInUse() Route {
 
 var inUse = msg.T("the install was patched this way", "此安装已用这种方式打过补丁")
 
+func (o Options) asksForRoute() bool { return o.Route != "" && o.Route != Auto }
+
 // chooseRoute returns the route that Apply takes, and why. An install keeps
 // its route until it is restored, so that it is never patched twice. With
 // errRunning, the route is the one that it takes once the app is quit.
 func (s *survey) chooseRoute(opts Options) (Route, msg.Text, error) {
-	asked := opts.Route != "" && opts.Route != Auto
+	asked := opts.asksForRoute()
 	if route := s.routeInUse(); route != "" {
 		if asked && opts.Route != route {
 			return "", msg.Text{}, msg.Refuse("other-route",
