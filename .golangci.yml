@@ -1,4 +1,4 @@
-# Run by "go run ./fixtures/lint", once each for Linux, Windows and macOS.
+# Run by "go run ./devtools/lint", once each for Linux, Windows and macOS.
 version: "2"
 
 run:

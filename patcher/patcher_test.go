@@ -1,7 +1,7 @@
 package patcher_test
 
-// The commands are tested through the built program, in fixtures/script and
-// fixtures/safety. These tests hold what only a Go caller can see.
+// The commands are tested through the built program, in internal/cli and
+// patcher/safety. These tests hold what only a Go caller can see.
 
 import (
 	"bytes"

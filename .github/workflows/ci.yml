@@ -23,7 +23,7 @@ jobs:
 
       - name: Build the release
         if: github.ref_type == 'tag'
-        run: go run ./fixtures/release "$GITHUB_REF_NAME"
+        run: go run ./devtools/release "$GITHUB_REF_NAME"
       - uses: actions/upload-artifact@v4
         if: github.ref_type == 'tag'
         with:
