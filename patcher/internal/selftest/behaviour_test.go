@@ -88,6 +88,8 @@ func TestBrokenBuildsFail(t *testing.T) {
 		{"local faults retried", piAi, "const apiKey = await this.config.resolveApiKey(", `await retryFiveWatch({}, {}).onPayload(); const apiKey = await this.config.resolveApiKey(`, "pi-ai/no-key-configured", "went on retrying"},
 		{"wrong waits", retry, "initialDelayMs: 500", "initialDelayMs: 50", "pi-ai/succeeds-on-3", "not about 500"},
 		{"waits logged but skipped", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(0, AbortSignal.any([]))", "deepseek/retry-after-10s", "cut short"},
+		{"waits not awaited", retry, "!await cancellableDelay(", "!cancellableDelay(", "pi-ai/succeeds-on-3", "cut short"},
+		{"timer shorter than logged", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(delayMs / 2, fusedSignal)", "pi-ai/real-wait", "cut short"},
 		{"wait ignores a cancel", retry, `signal.addEventListener("abort", onAbort, { once: true });`, "", "pi-ai/cancel-in-wait", "a retry began after the stop"},
 		{"miscounted log", retry, "previousRetry + 1", "previousRetry + 2", "pi-ai/succeeds-on-3", `did not end as "completed"`},
 		{"compaction skipped", retry, "Promise.resolve().then(next)", "Promise.resolve()", "pi-ai/overflow-compacted", "not compacted"},

@@ -35,6 +35,9 @@ type Target struct {
 	Sources map[string][]byte
 	// Host is a module to import before the packages, if any.
 	Host string
+	// Plugin is the source of a cordis plugin to mount in every case, if any:
+	// before the adapters and llm-retry in some cases, and last in the others.
+	Plugin []byte
 }
 
 // Options say what [Run] tests, and with what.
@@ -48,6 +51,8 @@ type Options struct {
 	Control Target
 	// Only lists the ids of the cases to run. Empty means all.
 	Only []string
+	// Full adds to "all" the cases that only the project's own tests run.
+	Full bool
 	// Progress, if not nil, is called from Run's goroutine as the subject's cases end.
 	Progress func(done, total int)
 }
@@ -113,7 +118,7 @@ func Run(ctx context.Context, opts Options) (Result, error) {
 
 func judge(ctx context.Context, opts Options) Result {
 	for _, runtime := range opts.Runtimes {
-		subject, err := runWorker(ctx, runtime, job{target: opts.Subject, only: opts.Only}, opts.Progress)
+		subject, err := runWorker(ctx, runtime, job{target: opts.Subject, only: opts.Only, full: opts.Full}, opts.Progress)
 		if err != nil {
 			return noTempFolder
 		}

@@ -20,6 +20,7 @@ const silenceLimit = 2 * time.Minute
 type job struct {
 	target Target
 	only   []string
+	full   bool
 	// control asks only whether each case can be driven.
 	control bool
 }
@@ -78,7 +79,7 @@ func runWorker(ctx context.Context, runtime Runtime, j job, progress func(done, 
 	}
 	input, err := json.Marshal(map[string]any{
 		"archive": j.target.Archive, "packages": j.target.Packages, "sources": j.target.Sources, "host": j.target.Host,
-		"only": j.only, "control": j.control, "temp": dir,
+		"plugin": j.target.Plugin, "only": j.only, "full": j.full, "control": j.control, "temp": dir,
 	})
 	if err != nil {
 		return report{}, err

@@ -1,7 +1,6 @@
 // The plugins, tools and users that cases put around the loop.
 
 import { resolve } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { KEY, OTHER_PROVIDER, PROVIDERS } from './harness.mjs'
 import { ANSWER, complaint, PARTIAL, PROMPT, TOOL, TOOL_RESULT } from './replies.mjs'
 
@@ -130,7 +129,7 @@ export const quit = trial => trial.harness.quit()
  * @type {(interrupt: Actor, moment: 'request' | 'wait') => Actor}
  */
 export const interrupts = (interrupt, moment) => async trial => {
-  const onSecond = () => trial.server.requests.length === 2 && interrupt(trial)
+  const onSecond = () => trial.server.requests.length === 2 && trial.interrupt(interrupt)
   // Not before the reply begins: fetch then adds a stack to the reason, and rc.8 cannot log the turn's end.
   middleware(async function* (next) {
     for await (const chunk of next()) {
@@ -144,7 +143,7 @@ export const interrupts = (interrupt, moment) => async trial => {
   })
   await trial.say(await trial.open())
   // Long enough for the retry that must not come.
-  await sleep(1500)
+  await trial.clock.settle()
 }
 
 /** @param {Trial} trial */

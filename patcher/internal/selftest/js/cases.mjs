@@ -20,6 +20,8 @@ import { IDLE_TIMEOUT_MS } from './trial.mjs'
  * @property {(send: (options?: object) => Promise<Response>) => Promise<Response>} [fetch] Wraps the SDK's fetch.
  * @property {object} [provider] The provider's settings.
  * @property {{ provider?: string, model?: string }} [route] What the agent asks for, if not the adapter's model.
+ * @property {false} [invariants] Leave out dsh-invariants, as the shipped app does. It hides some failures.
+ * @property {boolean} [realWait] The waits take their real time, not that of the test's clock.
  * @property {act.Actor} [beforeRetry] Mounts something before llm-retry.
  * @property {act.Actor} [setUp] Mounts something after llm-retry.
  * @property {object[]} [content] The user's message, if not some text.
@@ -30,11 +32,12 @@ import { IDLE_TIMEOUT_MS } from './trial.mjs'
  * @property {'error' | 'completed' | 'max-tokens' | 'aborted' | 'quit'} ends How the last turn ends.
  * @property {boolean} [quotes] The error holds the last request's complaint.
  * @property {string} [code] The error's code.
- * @property {(number | undefined)[] | 'any'} [waits] The waits in ms, where they are not 500 doubling.
+ * @property {(number | [number, number] | undefined)[] | 'any'} [waits] The waits in ms, exact or least and most, where they are not 500 doubling.
  * @property {number} [toolRuns]
  * @property {(trial: import('./trial.mjs').Trial) => true | string} [check] Says what else was wrong.
  *
  * @property {boolean} [core] A run that cannot drive this case proves too little to pass.
+ * @property {boolean} [ours] Only the project's own tests run this case, and a user's apply does not.
  * @property {'same' | 'unseen'} [unpatched] For the control run: the unpatched packages pass this case by themselves,
  *   or their loop never offers this failure for a retry. All other cases they pass once a plugin answers "retry".
  */
@@ -189,6 +192,8 @@ const own = {
       script: [toolCall, answer],
     }),
     'aborted-frame': refusedForEver(answer, { setUp: act.abortsUnasked }),
+
+    'real-wait': recovers(refusals(1), { realWait: true }),
 
     'provider-changes': refusedForEver(refuse(503), { setUp: act.swapsProvider }),
     // This plugin never lets llm-retry see the failure, so nothing waits.

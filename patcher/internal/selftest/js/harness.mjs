@@ -18,6 +18,9 @@ export const OTHER_PROVIDER = 'other'
 /** The packages of the services that are not named after them. */
 const SERVICES = new Map([['sessions', 'dsh-session'], ['agents', 'dsh-agent'], ['sessionProjections', 'dsh-session-projection']])
 
+/** What runs the tools in later releases, under each name that it has had. No plugin injects it. */
+const EXECUTORS = ['dsh-tool-registry-native', 'dsh-tool-executor-native']
+
 /** The packages whose own checks watch every case, where the install has them. */
 const CHECKED = ['dsh-llm', 'dsh-session', 'dsh-agent', 'dsh-agent-loop', 'dsh-llm-retry']
 
@@ -41,15 +44,20 @@ export class Harness {
   /**
    * Starts the services that everything else builds on.
    * @param {import('./packages.mjs').Packages} packages
+   * @param {boolean} invariants Whether the packages' own checks watch, which they do not in the shipped app.
    */
-  static async start(packages) {
+  static async start(packages, invariants) {
     const { Context } = await packages.load('cordis')
     const harness = new Harness(packages, new Context())
-    for (const name of ['dsh-llm', 'dsh-session', 'dsh-session-projection', 'dsh-system-prompt', 'dsh-tools', 'dsh-agent', 'dsh-invariants']) {
+    for (const name of ['dsh-llm', 'dsh-session', 'dsh-session-projection', 'dsh-system-prompt', 'dsh-tools', 'dsh-agent']) {
       if (packages.has(name)) await harness.mount(name)
     }
+    const executor = EXECUTORS.find(packages.has)
+    if (executor) await harness.mount(executor)
+    if (!invariants || !packages.has('dsh-invariants')) return harness
+    await harness.mount('dsh-invariants')
     for (const name of CHECKED) {
-      if (packages.has('dsh-invariants') && packages.has(`${name}/invariant`)) await harness.mount(`${name}/invariant`)
+      if (packages.has(`${name}/invariant`)) await harness.mount(`${name}/invariant`)
     }
     return harness
   }
@@ -70,6 +78,11 @@ export class Harness {
       if (this.ctx.get(service) === undefined && this.#packages.has(owner)) await this.mount(owner)
     }
     await this.ctx.plugin(plugin, config)
+  }
+
+  /** Mounts this project's plugin, if that is what is tested. */
+  async mountOurs() {
+    if (this.#packages.plugin) await this.ctx.plugin(this.#packages.plugin, {})
   }
 
   /**

@@ -1,6 +1,6 @@
 // Imports the install's own packages, wherever they lie.
 
-import { existsSync, readFileSync, realpathSync } from 'node:fs'
+import { existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
 import { isBuiltin, registerHooks } from 'node:module'
 import { isAbsolute, join, relative, sep } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
@@ -10,6 +10,7 @@ import { Mirror } from './asar.mjs'
  * @typedef {object} Packages Names leave out the scope. Modules are untyped, since each release has its own types.
  * @property {(name: string) => Promise<any>} load
  * @property {(name: string) => boolean} has
+ * @property {object} [plugin] This project's plugin, if that is what is tested.
  */
 
 const SCOPE = '@deepseek-ai/'
@@ -77,7 +78,7 @@ function mirrorArchive(archive, root) {
  * @param {import('./worker.mjs').Job} job
  * @returns {Promise<Packages>}
  */
-export async function openPackages({ temp, archive, packages, sources, host }) {
+export async function openPackages({ temp, archive, packages, sources, host, plugin }) {
   // Electron would show the archive as a folder.
   Object.assign(process, { noAsar: true })
   const place = archive ? mirrorArchive(archive, join(realpathSync(temp), 'app')) : String
@@ -125,5 +126,20 @@ export async function openPackages({ temp, archive, packages, sources, host }) {
     }
     return urls.get(specifier)
   }
-  return { load: name => import(locate(name) ?? SCOPE + name), has: name => locate(name) !== undefined }
+  return {
+    load: name => import(locate(name) ?? SCOPE + name),
+    has: name => locate(name) !== undefined,
+    plugin: plugin ? await importPlugin(temp, plugin) : undefined,
+  }
+}
+
+/**
+ * Imports the plugin from a file, as the app does.
+ * @param {string} temp
+ * @param {string} source In base64.
+ */
+function importPlugin(temp, source) {
+  const file = join(temp, 'plugin.mjs')
+  writeFileSync(file, source, 'base64')
+  return import(pathToFileURL(file).href)
 }

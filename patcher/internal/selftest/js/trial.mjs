@@ -3,6 +3,7 @@
 
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { inspect } from 'node:util'
+import { Clock, LONGEST_WAIT_MS } from './clock.mjs'
 import { Harness, MODEL, PROVIDERS } from './harness.mjs'
 import { describe } from './redact.mjs'
 import { PROMPT } from './replies.mjs'
@@ -16,7 +17,7 @@ import { problems } from './verdict.mjs'
  * @typedef {object} Attempt One stream that the loop asked for.
  * @property {number} number Which of its step's attempts it is, from 1.
  * @property {number} [delayMs] The wait that was logged before it.
- * @property {number} [waitedMs] The time since that wait was logged.
+ * @property {number} [waitedMs] The time since that wait was logged, on the test's clock.
  * @property {{ message: string, code?: string }} [failure] What the loop was handed, if it failed.
  */
 
@@ -27,8 +28,7 @@ import { problems } from './verdict.mjs'
 const PATIENCE = 60
 const TICK_MS = 250
 
-/** A stream idle timeout that runs only once the server has the request, however busy the machine is. */
-export const IDLE_TIMEOUT_MS = 251
+export { IDLE_TIMEOUT_MS } from './clock.mjs'
 
 /** @type {AsyncLocalStorage<Trial>} */
 const current = new AsyncLocalStorage()
@@ -46,13 +46,9 @@ export function captureStrays() {
     return current.getStore()?.scenario.fetch?.(send) ?? send()
   }
   /** @type {(callback: (...args: unknown[]) => void, ms?: number, ...args: unknown[]) => NodeJS.Timeout} */
-  const patientTimeout = (callback, ms, ...args) => {
-    const trial = current.getStore()
-    if (ms !== IDLE_TIMEOUT_MS || !trial) return setTimeout(callback, ms, ...args)
-    const timer = setTimeout(() => trial.server.requests.length < trial.attempts.length ? timer.refresh() : callback(...args), ms)
-    return timer
-  }
-  Object.assign(globalThis, { setTimeout: Object.defineProperties(patientTimeout, Object.getOwnPropertyDescriptors(setTimeout)) })
+  const onOwnClock = (callback, ms = 1, ...args) =>
+    current.getStore()?.clock.setTimeout(() => callback(...args), ms) ?? setTimeout(callback, ms, ...args)
+  Object.assign(globalThis, { setTimeout: Object.defineProperties(onOwnClock, Object.getOwnPropertyDescriptors(setTimeout)) })
 }
 
 /** One run of one case. */
@@ -82,6 +78,7 @@ export class Trial {
     this.packages = packages
     this.control = control
     this.server = new ModelServer(scenario.script, scenario.http2 ?? false)
+    this.clock = new Clock(scenario.realWait ?? false, () => this.server.requests.length >= this.attempts.length)
     this.route = { provider: PROVIDERS[scenario.adapter], model: MODEL, ...scenario.route }
   }
 
@@ -97,13 +94,17 @@ export class Trial {
   /** Starts a harness. A case calls it again to restart the app. */
   async boot() {
     const { scenario } = this
-    const harness = this.harness = await Harness.start(this.packages)
+    const harness = this.harness = await Harness.start(this.packages, scenario.invariants ?? true)
+    // Plugins start in no fixed order. The adapters' names make a case that both run have it both ways.
+    const pluginFirst = scenario.id.length % 2 === 0
+    if (pluginFirst) await harness.mountOurs()
     await harness.mountAdapter(scenario.adapter, this.server.url, scenario.provider)
     await scenario.beforeRetry?.(this)
     await harness.mount('dsh-llm-retry')
     await scenario.setUp?.(this)
     await harness.mount('dsh-agent-loop', { agents: [] })
     this.#watch()
+    if (!pluginFirst) await harness.mountOurs()
     if (this.control && scenario.unpatched !== 'same') this.#standIn()
   }
 
@@ -120,6 +121,12 @@ export class Trial {
   say(agent, content = [{ type: 'text', text: PROMPT }]) {
     this.agent = agent
     return this.harness.say(agent, content)
+  }
+
+  /** Stops the turn as a user does, by a cancel or a quit. */
+  interrupt(/** @type {(trial: Trial) => unknown} */ how) {
+    this.clock.hurry()
+    return how(this)
   }
 
   /** Returns the data of the events of one type. */
@@ -160,15 +167,15 @@ export class Trial {
     const { ctx } = this
     ctx.logger.exporter?.({ levels: { default: 3 }, export: (/** @type {any} */ message) => this.log(message.args) })
 
-    /** @type {Map<string, { number: number, delayMs?: number, since?: number }>} The open step of each conversation. */
+    /** @type {Map<string, { number: number, wait?: import('./clock.mjs').Wait }>} The open step of each conversation. */
     const steps = new Map()
     ctx.on('session/event', (/** @type {any} */ session, /** @type {any} */ event) => {
       this.#idleTicks = 0
       this.events.push(event)
       if (event.type === 'step/start') steps.set(session.id, { number: 0 })
       if (event.type !== 'llm/retry') return
-      Object.assign(steps.get(session.id) ?? {}, { delayMs: event.data.delayMs, since: performance.now() })
-      if (event.data.delayMs > 10_000) this.stop('a wait was longer than 10 s')
+      Object.assign(steps.get(session.id) ?? {}, { wait: this.clock.expect(event.data.delayMs) })
+      if (event.data.delayMs > LONGEST_WAIT_MS) this.stop('a wait was longer than 10 s')
     })
 
     ctx.on('llm/stream', (/** @type {any} */ options, /** @type {() => AsyncIterable<any>} */ next) => {
@@ -181,7 +188,7 @@ export class Trial {
         return { [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => {}) }) }
       }
       /** @type {Attempt} */
-      const attempt = { number: step.number + 1, delayMs: step.delayMs, waitedMs: step.since && performance.now() - step.since }
+      const attempt = { number: step.number + 1, delayMs: step.wait?.delayMs, waitedMs: step.wait?.elapsedMs }
       steps.set(options.sessionId, { number: attempt.number })
       this.attempts.push(attempt)
       return noteFailure(next(), attempt)

@@ -57,13 +57,13 @@ function* waits(trial) {
   const { waits: special, ends } = trial.scenario
   if (special === 'any') return
   for (const { number, delayMs, waitedMs = 0 } of trial.attempts) {
-    const exact = number === 1 ? 0 : special?.[number - 2]
+    const given = number === 1 ? 0 : special?.[number - 2]
     const usual = 500 * 2 ** (number - 2)
-    const [least, most] = exact === undefined ? [usual * 0.9, usual * 1.1] : [exact, exact]
+    const [least, most = least] = [given ?? [usual * 0.9, usual * 1.1]].flat()
     if (!((delayMs ?? 0) >= least && (delayMs ?? 0) <= most)) {
-      return yield `the wait before attempt ${number} was ${Math.round(delayMs ?? 0)} ms, not ${exact ?? `about ${usual}`}`
+      return yield `the wait before attempt ${number} was ${Math.round(delayMs ?? 0)} ms, not ${given === undefined ? `about ${usual}` : [given].flat().join(' to ')}`
     }
-    if (waitedMs < least - TIMER_SLACK_MS) return yield `the wait before attempt ${number} was cut short`
+    if (waitedMs < (delayMs ?? 0) - TIMER_SLACK_MS) return yield `the wait before attempt ${number} was cut short`
   }
   const followed = trial.attempts.filter(({ delayMs }) => delayMs !== undefined).length
   if (ends === 'error' && trial.all('llm/retry').length > followed) yield 'a retry was logged that never came'

@@ -9,6 +9,8 @@
  * @property {Record<string, string>} packages The folders of the three patched packages.
  * @property {Record<string, string> | null} [sources] By package, what to load for its lib/index.js, in base64.
  * @property {string} [host] A module to import before the packages.
+ * @property {string | null} [plugin] The module of a plugin to mount in every case, in base64.
+ * @property {boolean} [full] Also run the cases that only the project's own tests run.
  * @property {string[] | null} [only] The cases to run, if not all.
  * @property {string[] | null} [except] The cases to leave out.
  * @property {boolean} [control] The packages are unpatched: report only whether each case can be driven.
@@ -38,7 +40,7 @@ const say = news => new Promise(done => process.stdout.write(`\ndsh-retry-five $
 
 /** @param {Job} job */
 async function work(job) {
-  const chosen = cases.filter(({ id }) => (!job.only?.length || job.only.includes(id)) && !job.except?.includes(id))
+  const chosen = cases.filter(({ id, ours }) => (job.only?.length ? job.only.includes(id) : job.full || !ours) && !job.except?.includes(id))
   const { electron, node } = process.versions
   await say({
     runtime: electron ? `electron ${electron} (node ${node})` : `node ${node}`,
