@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -11,11 +11,13 @@ import (
 	"dsh-retry-five/patcher/msg"
 )
 
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
 // showProgress makes a command say on p what it is doing. Call the result
 // before printing anything else.
 func showProgress(p *printer, options *patcher.Options) (end func()) {
-	testing := msg.T("Testing offline, which takes about 20 seconds...", "正在离线测试，约需 20 秒……")
-	terminal := term.IsTerminal(int(os.Stderr.Fd()))
+	testing := msg.T("Testing offline, which takes a few seconds...", "正在离线测试，需要几秒钟……")
+	terminal := isTerminal(os.Stderr)
 	started := false
 	options.OnPlan = p.preflight
 	options.OnWait = func() {
@@ -44,7 +46,7 @@ func holdWindow(p *printer) {
 		return // nobody is there to press one
 	}
 	defer func() { _ = term.Restore(fd, state) }()
-	p.line(msg.T(`
+	p.page(msg.T(`
 This program runs in a terminal. In the folder that holds it, type cmd in the
 address bar and press Enter. Then type:
 

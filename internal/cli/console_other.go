@@ -1,6 +1,6 @@
 //go:build !windows
 
-package main
+package cli
 
 // ownsConsole is false: only Windows closes a program's window as it exits.
 func ownsConsole() bool { return false }

@@ -1,8 +1,8 @@
-package main
+package cli
 
 import (
 	"fmt"
-	"io"
+	"regexp"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -37,17 +37,26 @@ type promise struct {
 	RestartRequired bool       `json:"restartRequired"`
 }
 
-func printJSON(w io.Writer, in *invocation, report *patcher.Report, refusal *msg.Refusal) {
-	doc := document{Command: in.command, Version: programVersion(), OK: refusal == nil, Report: report}
+func promised(r *patcher.Report) *promise {
+	return &promise{5, 6, covers, notVerified, r.Changed || r.Patched && r.Running}
+}
+
+// inJSON matches the unsafe characters that JSON's own escapes leave.
+var inJSON = regexp.MustCompile(`[` + unsafeClass + `]`)
+
+func (in *invocation) printJSON(report *patcher.Report, refusal *msg.Refusal) {
+	doc := document{Command: in.name, Version: in.version, OK: refusal == nil, Report: report}
 	if refusal != nil {
 		doc.Error = &jsonError{refusal.Code, refusal.Cause, refusal.Hint}
-	} else if in.command == "apply" {
-		doc.promise = &promise{5, 6, covers, notVerified, report.Changed || report.Patched && report.Running}
+	} else if in.command.extras != nil {
+		doc.promise = in.command.extras(report)
 	}
 	inLanguage := json.MarshalToFunc(func(encoder *jsontext.Encoder, text msg.Text) error {
 		return encoder.WriteToken(jsontext.String(text.In(in.lang)))
 	})
-	// Only a closed output can fail here, and then nobody is listening.
-	_ = json.MarshalWrite(w, doc, json.WithMarshalers(inLanguage), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	fmt.Fprintln(w)
+	// With invalid UTF-8 allowed, no value of a document can fail.
+	text, _ := json.Marshal(doc, json.WithMarshalers(inLanguage), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	fmt.Fprintln(in.out.w, inJSON.ReplaceAllStringFunc(string(text), func(match string) string {
+		return fmt.Sprintf(`\u%04x`, []rune(match)[0])
+	}))
 }

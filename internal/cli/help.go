@@ -1,17 +1,18 @@
-package main
+package cli
 
-import "dsh-retry-five/patcher/msg"
+import (
+	"fmt"
 
-var help = msg.Text{
-	EN: `dsh-retry-five makes DSH Desktop retry every upstream failure, at most 5 times.
+	"dsh-retry-five/patcher/msg"
+)
 
-Usage:
-  dsh-retry-five apply   [ROOT]    test the patch, back up the originals, patch
-  dsh-retry-five status  [ROOT]    say whether the install is patched
-  dsh-retry-five test    [ROOT]    run the offline behaviour test on the install
-  dsh-retry-five restore [ROOT]    undo the patch
-  dsh-retry-five repack  IN.asar -o OUT.asar    patch an archive in a build
-
+func (p *printer) help() {
+	p.page(msg.T("dsh-retry-five makes DSH Desktop retry every upstream failure, at most 5 times.\n\nUsage:",
+		"dsh-retry-five 让 DSH Desktop 对上游错误统一重试，最多 5 次。\n\n用法："))
+	for _, c := range commands {
+		fmt.Fprintf(p.w, "  dsh-retry-five %-7s %s    %s\n", c.name, c.operands, c.summary.In(p.lang))
+	}
+	p.page(msg.T(`
 ROOT is the install folder, its resources folder, its app.asar, a macOS .app,
 a folder that holds node_modules, or a Git checkout of the harness. Left out,
 it is the current folder, or else the install found in the usual places.
@@ -27,17 +28,7 @@ Flags:
   --help, --version
 
 Exit codes: 0 done, 1 refused or failed (nothing was changed), 2 wrong usage,
-3 not patched (status).`,
-
-	ZH: `dsh-retry-five 让 DSH Desktop 对上游错误统一重试，最多 5 次。
-
-用法：
-  dsh-retry-five apply   [ROOT]    先测试，再备份原文件并打补丁
-  dsh-retry-five status  [ROOT]    查看是否已打补丁
-  dsh-retry-five test    [ROOT]    对此安装运行离线行为测试
-  dsh-retry-five restore [ROOT]    回滚补丁
-  dsh-retry-five repack  IN.asar -o OUT.asar    在构建流程中给归档打补丁
-
+3 not patched (status).`, `
 ROOT 可以是安装目录、其中的 resources 文件夹或 app.asar、macOS 的 .app、
 含 node_modules 的文件夹，或 Harness 的 Git 源码仓库。
 省略时先看当前文件夹，再到常见安装位置查找。
@@ -53,5 +44,5 @@ ROOT 可以是安装目录、其中的 resources 文件夹或 app.asar、macOS �
   --help, --version
 
 退出码：0 完成；1 被拒绝或失败（未做任何改动）；2 用法有误；
-3 未打补丁（status）。`,
+3 未打补丁（status）。`))
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -15,13 +15,18 @@ import (
 
 // An invocation is a parsed command line.
 type invocation struct {
-	command string
+	name    string // of the command, as typed
+	command command
 	path    string // ROOT, or repack's IN
 	output  string
 	options patcher.Options
 	lang    msg.Lang
 
-	json, help, version bool
+	json, showHelp, showVersion bool
+
+	version string
+	// out takes the result, and log the progress and the errors.
+	out, log *printer
 }
 
 var commonFlags = []string{"json", "lang", "node", "help", "version"}
@@ -33,8 +38,8 @@ func parseArgs(args []string) (*invocation, error) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.BoolVar(&in.json, "json", false, "")
-	flags.BoolVarP(&in.help, "help", "h", false, "")
-	flags.BoolVar(&in.version, "version", false, "")
+	flags.BoolVarP(&in.showHelp, "help", "h", false, "")
+	flags.BoolVar(&in.showVersion, "version", false, "")
 	flags.StringVar(&in.options.Node, "node", "", "")
 	flags.BoolVar(&in.options.DryRun, "dry-run", false, "")
 	flags.BoolVar(&in.options.NoTest, "no-test", false, "")
@@ -51,36 +56,38 @@ func parseArgs(args []string) (*invocation, error) {
 	}
 	in.options.Route = patcher.Route(strings.ToLower(*route))
 	in.lang = language(*lang)
-	in.command, in.path = flags.Arg(0), flags.Arg(1)
+	in.name, in.path = flags.Arg(0), flags.Arg(1)
 	if err != nil {
 		return in, usage(describeFlagError(err))
 	}
 	if *lang != "" && !strings.HasPrefix(strings.ToLower(*lang), string(in.lang)) {
 		return in, usage(msg.T("--lang takes en or zh, not %q", "--lang 只能是 en 或 zh，不能是 %q", *lang))
 	}
-	if in.help = in.help || in.command == "help"; in.help || in.version || in.command == "" {
+	if in.showHelp = in.showHelp || in.name == "help" || in.name == ""; in.showHelp || in.showVersion {
 		return in, nil
 	}
 	return in, in.check(flags)
 }
 
 func (in *invocation) check(flags *pflag.FlagSet) (err error) {
-	command, ok := commands[in.command]
-	if !ok {
-		return usage(msg.T("unknown command %q", "未知命令 %q", in.command))
+	row := slices.IndexFunc(commands, func(c command) bool { return c.name == in.name })
+	if row < 0 {
+		return usage(msg.T("unknown command %q", "未知命令 %q", in.name))
 	}
+	in.command = commands[row]
 	flags.Visit(func(flag *pflag.Flag) {
-		if !slices.Contains(commonFlags, flag.Name) && !slices.Contains(command.flags, flag.Name) {
-			err = usage(msg.T("%s does not take --%s", "%s 不接受 --%s", in.command, flag.Name))
+		if !slices.Contains(commonFlags, flag.Name) && !slices.Contains(in.command.flags, flag.Name) {
+			err = usage(msg.T("%s does not take --%s", "%s 不接受 --%s", in.name, flag.Name))
 		}
 	})
+	if err == nil && in.command.check != nil {
+		err = in.command.check(in)
+	}
 	switch {
 	case err != nil:
 		return err
-	case in.command == "repack" && (in.path == "" || in.output == ""):
-		return usage(msg.T("repack needs IN.asar and -o OUT.asar", "repack 需要 IN.asar 和 -o OUT.asar"))
 	case flags.NArg() > 2:
-		return usage(msg.T("%s takes one path: put quotes around a path with spaces", "%s 只接受一个路径：带空格的路径请加引号", in.command))
+		return usage(msg.T("%s takes one path: put quotes around a path with spaces", "%s 只接受一个路径：带空格的路径请加引号", in.name))
 	case flags.NArg() == 2 && in.path == "":
 		// An unset variable in a script must not select the user's own install.
 		return usage(msg.T("the path is empty", "路径为空"))

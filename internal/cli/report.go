@@ -1,21 +1,13 @@
-package main
+package cli
 
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
-	"strings"
 
 	"dsh-retry-five/patcher"
 	"dsh-retry-five/patcher/msg"
 )
-
-// A printer writes reports for people.
-type printer struct {
-	w    io.Writer
-	lang msg.Lang
-}
 
 var (
 	covers = []msg.Text{
@@ -47,8 +39,12 @@ func (p *printer) applied(in *invocation, r *patcher.Report) {
 	switch {
 	case in.options.DryRun:
 		// Only the diff goes to standard output, so that it can be saved.
-		fmt.Fprint(p.w, r.Diff)
-		p = &printer{os.Stderr, p.lang}
+		if isTerminal(os.Stdout) {
+			fmt.Fprint(os.Stdout, visible(r.Diff, inCode))
+		} else {
+			fmt.Fprint(p.w, r.Diff)
+		}
+		p = in.log
 		p.line(msg.T("Dry run: nothing was written.", "试运行：未写入任何文件。"))
 		p.install(r)
 		p.notes(r)
@@ -180,22 +176,4 @@ func (p *printer) notes(r *patcher.Report) {
 	for _, note := range r.Notes {
 		p.line(msg.T("Note: %s", "注意：%s", note.Text))
 	}
-}
-
-func (p *printer) line(text msg.Text) { fmt.Fprintln(p.w, text.In(p.lang)) }
-
-func (p *printer) field(label, value msg.Text) {
-	// A Chinese character takes two columns.
-	p.line(msg.Text{
-		EN: fmt.Sprintf("  %-14s%s", label.EN, value.EN),
-		ZH: "  " + label.ZH + strings.Repeat("  ", 4-len([]rune(label.ZH))) + value.ZH,
-	})
-}
-
-func join(items []msg.Text) msg.Text {
-	text := items[0]
-	for _, item := range items[1:] {
-		text = msg.T("%s, %s", "%s、%s", text, item)
-	}
-	return text
 }

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+
+	"dsh-retry-five/patcher"
+	"dsh-retry-five/patcher/msg"
+)
+
+// A command is one row of [commands]. Its check, extras and exit may be nil.
+type command struct {
+	name, operands string
+	summary        msg.Text
+	// flags are those that it takes beside the common ones.
+	flags []string
+	// check refuses a command line that it cannot run.
+	check func(*invocation) error
+	run   func(context.Context, *invocation) (*patcher.Report, error)
+
+	// Once run has succeeded, text writes the report for people, extras gives
+	// what the JSON holds beside it, and exit the exit code.
+	text   func(*printer, *invocation, *patcher.Report)
+	extras func(*patcher.Report) *promise
+	exit   func(*patcher.Report) int
+}
+
+// commands is in the order of the help.
+var commands = []command{{
+	name: "apply", operands: "[ROOT]",
+	summary: msg.T("test the patch, back up the originals, patch", "先测试，再备份原文件并打补丁"),
+	flags:   []string{"route", "dry-run", "no-test", "wait"},
+	run:     onInstall(patcher.Apply),
+	text:    (*printer).applied,
+	extras:  promised,
+}, {
+	name: "status", operands: "[ROOT]",
+	summary: msg.T("say whether the install is patched", "查看是否已打补丁"),
+	run: func(_ context.Context, in *invocation) (*patcher.Report, error) {
+		return patcher.Status(in.path)
+	},
+	text: (*printer).status,
+	exit: func(r *patcher.Report) int {
+		if r.Patched {
+			return exitOK
+		}
+		return exitNotPatched
+	},
+}, {
+	name: "test", operands: "[ROOT]",
+	summary: msg.T("run the offline behaviour test on the install", "对此安装运行离线行为测试"),
+	run:     onInstall(patcher.Test),
+	text:    (*printer).tested,
+}, {
+	name: "restore", operands: "[ROOT]",
+	summary: msg.T("undo the patch", "回滚补丁"),
+	flags:   []string{"wait"},
+	run:     onInstall(patcher.Restore),
+	text:    (*printer).restored,
+}, {
+	name: "repack", operands: "IN.asar -o OUT.asar",
+	summary: msg.T("patch an archive in a build", "在构建流程中给归档打补丁"),
+	flags:   []string{"output"},
+	check: func(in *invocation) error {
+		if in.path == "" || in.output == "" {
+			return usage(msg.T("repack needs IN.asar and -o OUT.asar", "repack 需要 IN.asar 和 -o OUT.asar"))
+		}
+		return nil
+	},
+	run: func(ctx context.Context, in *invocation) (*patcher.Report, error) {
+		return patcher.Repack(ctx, in.path, in.output)
+	},
+	text: (*printer).repacked,
+}}
+
+// An action is one of package patcher's commands.
+type action func(ctx context.Context, root string, opts patcher.Options) (*patcher.Report, error)
+
+func onInstall(do action) func(context.Context, *invocation) (*patcher.Report, error) {
+	return func(ctx context.Context, in *invocation) (*patcher.Report, error) {
+		return do(ctx, in.path, in.options)
+	}
+}
