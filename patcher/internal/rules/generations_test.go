@@ -1,11 +1,13 @@
 package rules_test
 
 import (
+	"flag"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
+	"strings"
 	"testing"
 
 	"dsh-retry-five/fixtures"
@@ -14,57 +16,96 @@ import (
 	"dsh-retry-five/patcher/internal/selftest"
 )
 
-// imageCases are the local faults that releases after 0.1.0-rc.8 no longer
-// report, patched or not. An image for a model that takes none is sent as text,
-// and DeepSeek's adapter calls an unreadable one a transport failure.
+// To run a few cases on one release:
+//
+//	go test ./patcher/internal/rules -run Generation -generations 0.2.1 -cases pi-ai/http-401,deepseek/early-close
+var (
+	generationsFlag = flag.String("generations", "usual", `run the table on these: "usual", "others", "all", or names with commas between`)
+	casesFlag       = flag.String("cases", "", "run only the cases with these ids, with commas between")
+)
+
+// imageCases are not driven from 0.1.2 on.
 var imageCases = []string{"pi-ai/unsupported-content", "deepseek/unsupported-content", "deepseek/unreadable-attachment"}
 
 func TestEveryGenerationPassesTheTable(t *testing.T) {
-	node := fixtures.Must(t, fixtures.Node)
-	// A run is mostly waiting, and t.Parallel would allow only one for each CPU.
-	var runs sync.WaitGroup
-	for _, generation := range generations.All {
-		runs.Go(func() {
-			t.Run(generation.Name, func(t *testing.T) {
-				dir := t.TempDir()
-				if err := generation.Build(dir); err != nil {
-					t.Fatal(err)
-				}
-				folders, patched := map[string]string{}, map[string][]byte{}
-				for _, pkg := range rules.Packages {
-					folders[pkg] = filepath.Join(dir, "node_modules", "@deepseek-ai", pkg)
-					patched[pkg] = patchedFile(t, pkg, filepath.Join(folders[pkg], "lib", "index.js"))
-				}
-				result, err := selftest.Run(t.Context(), selftest.Options{
-					Runtimes: []selftest.Runtime{{Path: node}},
-					Subject:  selftest.Target{Packages: folders, Sources: patched},
-					Control:  selftest.Target{Packages: folders},
-				})
-				if err != nil {
-					t.Fatal(err)
-				}
-				if result.Outcome != selftest.Passed {
-					t.Errorf("outcome %s: %v", result.Outcome, result.Reason)
-				}
-				for _, c := range result.Cases {
-					if !c.Passed {
-						t.Errorf("%s: %d requests, want %d. %s", c.ID, c.Seen, c.Expected, c.Detail)
-					}
-				}
-				want := imageCases
-				if generation.Name == "0.1.0-rc.6" {
-					want = nil
-				}
-				if !slices.Equal(result.NotDriven, want) {
-					t.Errorf("not driven: %v, want %v", result.NotDriven, want)
-				}
-			})
+	for _, generation := range chosenGenerations(t) {
+		t.Run(generation.Name, func(t *testing.T) {
+			t.Parallel()
+			folders := buildGeneration(t, generation)
+			patched := map[string][]byte{}
+			for pkg, folder := range folders {
+				patched[pkg] = patchedFile(t, pkg, filepath.Join(folder, "lib", "index.js"))
+			}
+			passesTheTable(t, selftest.Target{Packages: folders, Sources: patched})
 		})
 	}
-	runs.Wait()
+}
+
+func chosenGenerations(t *testing.T) (chosen []generations.Generation) {
+	t.Helper()
+	known := map[string][]generations.Generation{"usual": generations.Usual, "others": generations.Others, "all": generations.All}
+	for _, g := range generations.All {
+		known[g.Name] = []generations.Generation{g}
+	}
+	for name := range strings.SplitSeq(*generationsFlag, ",") {
+		if known[name] == nil {
+			t.Fatalf("-generations: %q is none of %q", name, slices.Sorted(maps.Keys(known)))
+		}
+		chosen = append(chosen, known[name]...)
+	}
+	return chosen
+}
+
+// buildGeneration returns the folders of the three packages, by name.
+func buildGeneration(t *testing.T, generation generations.Generation) map[string]string {
+	t.Helper()
+	fixtures.NeedsDownload(t)
+	dir := t.TempDir()
+	if err := generation.Build(dir); err != nil {
+		t.Fatal(err)
+	}
+	folders := map[string]string{}
+	for _, pkg := range rules.Packages {
+		folders[pkg] = filepath.Join(dir, "node_modules", "@deepseek-ai", pkg)
+	}
+	return folders
+}
+
+// passesTheTable wants every chosen case to be driven, and to pass.
+func passesTheTable(t *testing.T, subject selftest.Target) {
+	t.Helper()
+	only := strings.FieldsFunc(*casesFlag, func(r rune) bool { return r == ',' })
+	result, err := selftest.Run(t.Context(), selftest.Options{
+		Runtimes: []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}},
+		Subject:  subject,
+		Control:  selftest.Target{Packages: subject.Packages},
+		Only:     only,
+		Full:     true,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result.Outcome != selftest.Passed {
+		t.Errorf("outcome %s: %v", result.Outcome, result.Reason)
+	}
+	for _, c := range result.Cases {
+		if !c.Passed {
+			t.Errorf("%s: %d requests, want %d. %s", c.ID, c.Seen, c.Expected, c.Detail)
+		}
+	}
+	for _, id := range result.NotDriven {
+		if !slices.Contains(imageCases, id) {
+			t.Errorf("%s fails, and cannot be driven unpatched either", id)
+		}
+	}
+	if ran := len(result.Cases) + len(result.NotDriven); ran < len(only) {
+		t.Errorf("-cases: only %d of the %d ids are in the table", ran, len(only))
+	}
+	t.Logf("%d cases ran", len(result.Cases))
 }
 
 func TestPatchedCheckoutTypeChecks(t *testing.T) {
+	fixtures.NeedsDownload(t)
 	dir := t.TempDir()
 	if err := generations.Checkout(dir); err != nil {
 		t.Fatal(err)
