@@ -16,6 +16,8 @@ export class ModelServer {
   summarising = false
   url = ''
   #server
+  /** @type {import('node:net').Socket[]} */
+  #sockets = []
 
   /**
    * @param {import('./replies.mjs').Reply[]} script The reply to each request. The last one repeats.
@@ -35,6 +37,14 @@ export class ModelServer {
     }
     // An idle connection that the server closed just as it was used again would lose a request.
     this.#server = http2 ? createHttp2Server(serve) : createServer({ keepAliveTimeout: 0 }, serve)
+    this.#server.on('connection', socket => this.#sockets.push(socket))
+  }
+
+  /** Gives its port and connections back, since a machine may allow few open files. */
+  close() {
+    ownPorts.delete(Number(URL.parse(this.url)?.port))
+    this.#server.close()
+    for (const socket of this.#sockets) socket.destroy()
   }
 
   /** @returns {Promise<void>} */

@@ -157,6 +157,7 @@ export class Trial {
     clearInterval(ticker)
     // A case that was stopped would go on using the processor.
     this.harness?.quit().catch(() => {})
+    this.server.close()
 
     const { seen } = this
     const counted = this.control && scenario.unpatched === 'unseen' ? seen > 0 : seen === scenario.requests
