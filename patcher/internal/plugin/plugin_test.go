@@ -1,0 +1,163 @@
+package plugin
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+type files map[string]string
+
+var code = []byte("export const name = 'retry-five'\n")
+
+// write puts the files in dir, and returns the home as it then is.
+func write(t *testing.T, dir string, all files) *Home {
+	t.Helper()
+	for name, data := range all {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(data), 0o644))
+	}
+	h, err := Read(dir)
+	must(t, err)
+	return h
+}
+
+// carryOut makes the edits, and returns the home as it then is.
+func carryOut(t *testing.T, dir string, edits []Edit) *Home {
+	t.Helper()
+	all := files{}
+	for _, e := range edits {
+		if e.New == nil {
+			must(t, os.Remove(filepath.Join(dir, e.Name)))
+		} else {
+			all[e.Name] = string(e.New)
+		}
+	}
+	return write(t, dir, all)
+}
+
+func installed(t *testing.T, dir string, all files) *Home {
+	t.Helper()
+	edits, err := write(t, dir, all).Install(code, "0.2.1")
+	must(t, err)
+	return carryOut(t, dir, edits)
+}
+
+func names(edits []Edit) (all []string) {
+	for _, e := range edits {
+		all = append(all, e.Name)
+	}
+	return all
+}
+
+func TestTheRowIsWrittenLastAndRemovedFirst(t *testing.T) {
+	h := write(t, t.TempDir(), nil)
+	edits, err := h.Install(code, "0.2.1")
+	if must(t, err); h.State(code) != Absent || !slices.Equal(names(edits), []string{ManifestFile, ModuleFile, PatchFile}) {
+		t.Fatalf("%s, with edits to %q", h.State(code), names(edits))
+	}
+	h = carryOut(t, h.Dir, edits)
+	edits, err = h.Remove()
+	if must(t, err); h.State(code) != Installed || h.TestedWith() != "0.2.1" || !slices.Equal(names(edits), []string{PatchFile, ModuleFile, ManifestFile}) {
+		t.Fatalf("%s on %q, with edits to %q", h.State(code), h.TestedWith(), names(edits))
+	}
+	if h = carryOut(t, h.Dir, edits); len(h.files) > 0 {
+		t.Errorf("left %q", slices.Collect(maps.Keys(h.files)))
+	}
+}
+
+func TestInstallMendsOnlyWhatIsWrong(t *testing.T) {
+	elsewhere := string(installed(t, t.TempDir(), nil).files[PatchFile])
+	for _, tt := range []struct {
+		name, file, data string
+		want             State
+	}{
+		{"older code", ModuleFile, "old", Outdated},
+		{"a damaged manifest", ManifestFile, "{", Incomplete},
+		{"no row", PatchFile, "[]\n", Incomplete},
+		{"the row of a home that was moved", PatchFile, elsewhere, Incomplete},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			h := write(t, installed(t, t.TempDir(), nil).Dir, files{tt.file: tt.data})
+			edits, err := h.Install(code, "0.2.1")
+			if must(t, err); h.State(code) != tt.want || !slices.Equal(names(edits), []string{tt.file}) {
+				t.Fatalf("%s, with edits to %q", h.State(code), names(edits))
+			}
+			if state := carryOut(t, h.Dir, edits).State(code); state != Installed {
+				t.Errorf("then %s", state)
+			}
+		})
+	}
+}
+
+func TestInstallRefuses(t *testing.T) {
+	for _, tt := range []struct{ file, data, code, words string }{
+		{PatchFile, "a: b\n", "config-unsafe", "not a list"},
+		{PatchFile, "- id: a\n- insert: [{id: retry-five, name: theirs}]\n", "in-the-way", "line 2"},
+		{ManifestFile, `{"name": "theirs"}`, "in-the-way", Folder},
+	} {
+		h := write(t, t.TempDir(), files{tt.file: tt.data})
+		_, err := h.Install(code, "")
+		refused(t, err, tt.code, tt.words)
+		if edits, err := h.Remove(); err != nil || len(edits) > 0 {
+			t.Errorf("%s: Remove gave %q, %v", tt.data, names(edits), err)
+		}
+	}
+
+	dir := t.TempDir()
+	must(t, os.Symlink("dotfiles.yml", filepath.Join(dir, PatchFile)))
+	_, err := write(t, dir, files{"dotfiles.yml": "[]"}).Install(code, "")
+	refused(t, err, "config-unsafe", "is a link")
+
+	must(t, os.WriteFile(filepath.Join(dir, "dotfiles.yml"), []byte(strings.Repeat("#", maxSize+1)), 0o644))
+	_, err = Read(dir)
+	refused(t, err, "too-large", PatchFile)
+
+	for _, module := range []string{`/a\b/plugin.mjs`, "/\xd6\xd0/plugin.mjs"} {
+		_, err = newRow(module)
+		refused(t, err, "bad-home", "cannot load")
+	}
+}
+
+func TestRemoveKeepsTheModuleOfARowThatItCannotRead(t *testing.T) {
+	h := installed(t, t.TempDir(), nil)
+	_, err := write(t, h.Dir, files{PatchFile: string(h.files[PatchFile]) + "- 'open"}).Remove()
+	refused(t, err, "config-unsafe", "not valid YAML")
+}
+
+func TestTurnedOff(t *testing.T) {
+	const off = "- {id: retry-five, disabled: true}\n"
+	h := installed(t, t.TempDir(), files{PatchFile: off})
+	if h.TurnedOff() {
+		t.Error("a row before ours has nothing to act on")
+	}
+	if !write(t, h.Dir, files{PatchFile: string(h.files[PatchFile]) + off}).TurnedOff() {
+		t.Error("a row after ours was not seen")
+	}
+}
+
+func TestRetryDisabled(t *testing.T) {
+	const web, off, on = "profiles/web/" + PatchFile, "- id: llm-retry\n  disabled: true\n", "- {id: llm-retry, disabled: false}\n"
+	for _, tt := range []struct{ home, profile, want string }{
+		{"[]", "[]", ""},
+		{off, on, PatchFile},
+		{bom + strings.ReplaceAll(off, "\n", "\r\n"), off, PatchFile},
+		{off + "- {id: llm-retry, config: {}}", "[]", PatchFile},
+		{"- {id: llm-retry, disabled: no}", "[]", PatchFile},
+		{"[]", off, web},
+		{"'", off, web},
+		{on, off, ""},
+		{off + on, "[]", ""},
+		{"- {id: llm-retry, disabled: !!js process.env.X}", "[]", ""},
+		{"- {id: llm-retry, name: another, disabled: true}", "[]", ""},
+		{"- {id: compaction, disabled: true}", "[]", ""},
+	} {
+		h := write(t, t.TempDir(), files{PatchFile: tt.home, web: tt.profile})
+		if got := strings.Join(RetryDisabled(h.Dir), " "); got != tt.want {
+			t.Errorf("%q over %q: got %q, want %q", tt.home, tt.profile, got, tt.want)
+		}
+	}
+}
