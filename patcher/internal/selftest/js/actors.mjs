@@ -113,6 +113,10 @@ export const PICTURE = [{
 }]
 
 /** @param {Trial} trial */
+export const pictureBecameText = ({ server: { requests: [body] } }) =>
+  (/image omitted/i.test(body) && !/"type":"image/.test(body)) || 'the picture was not replaced by text'
+
+/** @param {Trial} trial */
 export async function unreadableAttachments(trial) {
   const { AttachmentError } = await trial.packages.load('dsh-attachment')
   const read = async () => { throw new AttachmentError('the picture cannot be read', 'ATTACHMENT_READ_FAILED') }

@@ -17,7 +17,9 @@ import { IDLE_TIMEOUT_MS } from './trial.mjs'
  * @typedef {object} Row First what happens, then what must come of it, then how to treat the result.
  * @property {Reply[]} script The server's reply to each request. The last one repeats.
  * @property {boolean} [http2] The server speaks HTTP/2.
- * @property {(send: (options?: object) => Promise<Response>) => Promise<Response>} [fetch] Wraps the SDK's fetch.
+ * @property {(send: (options?: object) => Promise<Response>, url: string) => Promise<Response>} [fetch] Wraps the SDK's fetch.
+ * @property {string} [catalog] One of pi-ai's own providers, for a protocol that a custom one cannot have.
+ * @property {(packages: import('./packages.mjs').Packages) => Promise<Partial<Row> | undefined>} [instead] What differs in this release.
  * @property {object} [provider] The provider's settings.
  * @property {{ provider?: string, model?: string }} [route] What the agent asks for, if not the adapter's model.
  * @property {false} [invariants] Leave out dsh-invariants, as the shipped app does. It hides some failures.
@@ -155,7 +157,11 @@ const shared = adapter => {
     'missing-key': localFault('MISSING_CREDENTIAL', { provider: { apiKeyEnv: 'TEST_NO_KEY', retryPolicy: undefined } }),
     'missing-key-unlimited': localFault('MISSING_CREDENTIAL', { provider: { apiKeyEnv: 'TEST_NO_KEY' } }),
     'bad-key': localFault('INVALID_CREDENTIAL', { provider: { apiKeyEnv: 'TEST_BAD_KEY' } }),
-    'unsupported-content': localFault('UNSUPPORTED_CONTENT', { content: act.PICTURE }),
+    'unsupported-content': localFault('UNSUPPORTED_CONTENT', {
+      content: act.PICTURE,
+      // Later releases put text in the place of a picture that the model cannot take.
+      instead: async ({ load }) => (await load('dsh-llm')).projectImagesForTextModel && recovers([], { code: undefined, check: act.pictureBecameText }),
+    }),
     'unreadable-attachment': localFault(piAi ? undefined : 'ATTACHMENT_READ_FAILED', {
       provider: pictures, content: act.PICTURE, setUp: act.unreadableAttachments,
     }),

@@ -90,14 +90,16 @@ export class Harness {
    * @param {Adapter} adapter
    * @param {string} baseURL
    * @param {object} [settings] The provider's settings that differ from the usual.
+   * @param {string} [catalog] One of pi-ai's own providers, to mount with its own protocol.
    */
-  mountAdapter(adapter, baseURL, settings) {
+  mountAdapter(adapter, baseURL, settings, catalog) {
     Object.assign(process.env, { TEST_KEY: KEY, TEST_BAD_KEY: `${KEY} 密钥` })
     const provider = { baseURL, apiKeyEnv: 'TEST_KEY', models: [{ id: MODEL }], ...settings }
     if (adapter === 'deepseek') {
       // Later releases keep the plugin apart from the protocol.
       return this.mount(this.#packages.has('dsh-llm-deepseek-api-key') ? 'dsh-llm-deepseek-api-key' : 'dsh-llm-deepseek', provider)
     }
+    if (catalog) return this.mount('dsh-llm-pi-ai', { providers: { [catalog]: provider } })
     const profile = { api: 'openai-completions', ...provider }
     return this.mount('dsh-llm-pi-ai', { providers: { [PROVIDERS[adapter]]: profile, [OTHER_PROVIDER]: profile } })
   }

@@ -41,10 +41,14 @@ export function captureStrays() {
   process.on('uncaughtException', error => current.getStore()?.stop(`nothing caught ${describe(error)}`))
 
   const { fetch, setTimeout } = globalThis
-  globalThis.fetch = (input, init) => {
-    const send = (/** @type {object} */ options = {}) => fetch(input, { ...init, ...options })
-    return current.getStore()?.scenario.fetch?.(send) ?? send()
-  }
+  // The patch trusts the wire only where fetch is Node's own, so it stays that in all other cases.
+  Object.defineProperty(globalThis, 'fetch', {
+    get() {
+      const wrap = current.getStore()?.scenario.fetch
+      return wrap ? (/** @type {string} */ url, /** @type {object} */ init) => wrap(options => fetch(url, { ...init, ...options }), String(url)) : fetch
+    },
+    set: value => Object.defineProperty(globalThis, 'fetch', { value, writable: true }),
+  })
   /** @type {(callback: (...args: unknown[]) => void, ms?: number, ...args: unknown[]) => NodeJS.Timeout} */
   const onOwnClock = (callback, ms = 1, ...args) =>
     current.getStore()?.clock.setTimeout(() => callback(...args), ms) ?? setTimeout(callback, ms, ...args)
@@ -79,7 +83,7 @@ export class Trial {
     this.control = control
     this.server = new ModelServer(scenario.script, scenario.http2 ?? false)
     this.clock = new Clock(scenario.realWait ?? false, () => this.server.requests.length >= this.attempts.length)
-    this.route = { provider: PROVIDERS[scenario.adapter], model: MODEL, ...scenario.route }
+    this.route = { provider: scenario.catalog ?? PROVIDERS[scenario.adapter], model: MODEL, ...scenario.route }
   }
 
   get ctx() {
@@ -98,7 +102,7 @@ export class Trial {
     // Plugins start in no fixed order. The adapters' names make a case that both run have it both ways.
     const pluginFirst = scenario.id.length % 2 === 0
     if (pluginFirst) await harness.mountOurs()
-    await harness.mountAdapter(scenario.adapter, this.server.url, scenario.provider)
+    await harness.mountAdapter(scenario.adapter, this.server.url, scenario.provider, scenario.catalog)
     await scenario.beforeRetry?.(this)
     await harness.mount('dsh-llm-retry')
     await scenario.setUp?.(this)

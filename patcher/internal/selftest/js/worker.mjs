@@ -41,10 +41,11 @@ const say = news => new Promise(done => process.stdout.write(`\ndsh-retry-five $
 /** @param {Job} job */
 async function work(job) {
   const chosen = cases.filter(({ id, ours }) => (job.only?.length ? job.only.includes(id) : job.full || !ours) && !job.except?.includes(id))
+  const plan = () => chosen.map(({ id, requests, core }) => ({ id, expected: requests, core }))
   const { electron, node } = process.versions
   await say({
     runtime: electron ? `electron ${electron} (node ${node})` : `node ${node}`,
-    plan: chosen.map(({ id, requests, core }) => ({ id, expected: requests, core })),
+    plan: plan(),
   })
   if (chosen.length === 0) return
 
@@ -56,7 +57,8 @@ async function work(job) {
   } catch (error) {
     return say({ loadError: describe(error) })
   }
-  await say({ loaded: true })
+  for (const scenario of chosen) Object.assign(scenario, await scenario.instead?.(packages).catch(() => {}))
+  await say({ loaded: true, plan: plan() })
 
   const adapters = job.control ? new Set(chosen.map(({ adapter }) => adapter)) : []
   const rehearsed = new Map([...adapters].map(adapter => [adapter, runCase(rehearsal(adapter), packages, false)]))
