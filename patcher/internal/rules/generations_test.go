@@ -24,9 +24,6 @@ var (
 	casesFlag       = flag.String("cases", "", "run only the cases with these ids, with commas between")
 )
 
-// imageCases are not driven from 0.1.2 on.
-var imageCases = []string{"pi-ai/unsupported-content", "deepseek/unsupported-content", "deepseek/unreadable-attachment"}
-
 func TestEveryGenerationPassesTheTable(t *testing.T) {
 	for _, generation := range chosenGenerations(t) {
 		t.Run(generation.Name, func(t *testing.T) {
@@ -94,9 +91,7 @@ func passesTheTable(t *testing.T, subject selftest.Target) {
 		}
 	}
 	for _, id := range result.NotDriven {
-		if !slices.Contains(imageCases, id) {
-			t.Errorf("%s fails, and cannot be driven unpatched either", id)
-		}
+		t.Errorf("%s fails, and cannot be driven unpatched either", id)
 	}
 	if ran := len(result.Cases) + len(result.NotDriven); ran < len(only) {
 		t.Errorf("-cases: only %d of the %d ids are in the table", ran, len(only))

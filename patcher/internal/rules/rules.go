@@ -8,7 +8,6 @@ package rules
 
 import (
 	"bytes"
-	"embed"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,17 +19,14 @@ import (
 // Packages names the packages that have rules.
 var Packages = []string{"dsh-llm-pi-ai", "dsh-agent-loop", "dsh-llm-retry"}
 
-//go:embed js/*.ts
-var helperFiles embed.FS
-
 type ruleSet struct {
-	helpers []string
+	helpers helpers
 	edits   []jscheck.Edit
 }
 
 var sets = map[string]ruleSet{
 	"dsh-llm-pi-ai": {
-		helpers: []string{"failure.ts", "origin.ts"},
+		helpers: helpers{"failure.ts", "mount-pi-ai.ts"},
 		edits: []jscheck.Edit{{
 			Name:   "record-origin",
 			Find:   `$_.models.streamSimple($$$)`,
@@ -46,11 +42,11 @@ var sets = map[string]ruleSet{
 		}},
 	},
 	"dsh-agent-loop": {
-		helpers: []string{"failure.ts", "cap.ts"},
+		helpers: slices.Concat(guard, helpers{"mount-loop.ts"}),
 		edits: []jscheck.Edit{{
 			Name:   "guard-stream",
 			Find:   `$_?.stream($request, $$$) ?? this.loopCtx.llm.stream($request, $$$)`,
-			Before: `retryFiveStream(this, $request, () => `,
+			Before: `retryFiveGuard(this.loopCtx, this, $request, () => `,
 			After:  `)`,
 		}, {
 			Name:   "cap-attempts",
@@ -61,54 +57,38 @@ var sets = map[string]ruleSet{
 		}},
 	},
 	"dsh-llm-retry": {
-		helpers: []string{"policy.ts"},
+		helpers: helpers{"decision.ts", "mount-retry.ts"},
 		edits: []jscheck.Edit{{
 			Name:   "one-policy",
 			Find:   `$_.on("agent/request-error", $listener)`,
 			Node:   "$listener",
 			Before: `retryFivePolicy(`,
 			After:  `)`,
-		}, {
-			Name:   "wait-by-attempt",
-			Find:   `$config.initialDelayMs * 2 ** $exponent`,
-			Node:   "$exponent",
-			Before: `retryFiveExponent($config, `,
-			After:  `)`,
 		}},
 	},
 }
 
-// ID identifies this rule set. Any change to a rule or a helper changes it.
+// ID identifies this rule set. Any change to a rule or to a helper's code
+// changes it; one to a helper's comments or types does not.
 var ID = sync.OnceValue(func() string {
 	var all []byte
 	for _, pkg := range Packages {
-		all = fmt.Appendf(all, "%q%s", sets[pkg].edits, sets[pkg].helperSource())
+		code, _ := sets[pkg].helpers.code() // Patch reports the error.
+		all = fmt.Appendf(all, "%q%s", sets[pkg].edits, code)
 	}
 	return shortSum(all)
 })
-
-func (s ruleSet) helperSource() []byte {
-	var parts [][]byte
-	for _, name := range s.helpers {
-		text, err := helperFiles.ReadFile("js/" + name)
-		if err != nil {
-			panic(err)
-		}
-		parts = append(parts, text)
-	}
-	return bytes.Join(parts, []byte("\n"))
-}
 
 // Patch returns the unpatched module src of pkg, one of [Packages], with the
 // rules applied and the helpers appended. It only inserts, so [Strip] gives
 // src back. Errors are those of [jscheck.Apply].
 func Patch(pkg string, typescript bool, src []byte) ([]byte, error) {
 	set := sets[pkg]
-	name, helpers := "index.ts", set.helperSource()
+	name, appended := "index.ts", set.helpers.source()
 	if !typescript {
 		var err error
 		name = "index.js"
-		if helpers, err = jscheck.StripTypes(helpers); err != nil {
+		if appended, err = set.helpers.code(); err != nil {
 			return nil, err
 		}
 	}
@@ -120,7 +100,7 @@ func Patch(pkg string, typescript bool, src []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	patched := appendBlock(edited, helpers)
+	patched := appendBlock(edited, appended)
 	if !bytes.Equal(Strip(patched), src) {
 		return nil, errors.New("the module holds text that looks like our marks")
 	}

@@ -1,17 +1,20 @@
-// Shared by dsh-llm-pi-ai and dsh-agent-loop; each gets its own copy.
+// What the guard and the pi-ai mount share; each module gets its own copy.
 //
 // Like every helper, this is appended to somebody else's module. So all its
 // top-level names start with retryFive or RetryFive, and it uses no name of
-// that module.
+// that module. Of DSH it imports only types.
 
 type RetryFiveChunk = import('@deepseek-ai/dsh-llm').StreamChunk
 type RetryFiveFailure = import('@deepseek-ai/dsh-llm').LlmFailure
-type RetryFiveOrigin = 'local' | 'upstream'
 
-/** Where each failure arose. It is kept beside the failure so that nothing new reaches the log. */
-function retryFiveOrigins(): WeakMap<RetryFiveFailure, RetryFiveOrigin> {
-  const shared = globalThis as unknown as Record<symbol, WeakMap<RetryFiveFailure, RetryFiveOrigin> | undefined>
-  return (shared[Symbol.for('dsh-retry-five.origins')] ??= new WeakMap())
+/** How far an attempt has got: to a provider's adapter, into a patched pi-ai, or to where that sends by some protocol. */
+type RetryFiveProgress = { provider: string } | { preparing: true } | { sendsBy: string }
+
+const retryFiveChannels = process.getBuiltinModule('node:diagnostics_channel')
+
+/** Tells the guard that is reading this stream, which may lie in another module. */
+function retryFiveTell(progress: RetryFiveProgress): void {
+  retryFiveChannels.channel('dsh-retry-five').publish(progress)
 }
 
 /** Describes anything thrown. The message and code are never empty, or LlmError would refuse them. */

@@ -1,7 +1,7 @@
 // The plugins, tools and users that cases put around the loop.
 
 import { resolve } from 'node:path'
-import { KEY, OTHER_PROVIDER, PROVIDERS } from './harness.mjs'
+import { KEY, MODEL, OTHER_PROVIDER, PROVIDERS } from './harness.mjs'
 import { ANSWER, complaint, PARTIAL, PROMPT, TOOL, TOOL_RESULT } from './replies.mjs'
 
 /**
@@ -17,7 +17,7 @@ const upstreamError = (trial, code) => Object.assign(new Error(complaint(trial.a
  * Mounts llm/stream middleware, outside the harness's own check of the stream.
  * @type {(wrap: (next: () => Stream, trial: Trial, options: any) => Stream) => Actor}
  */
-const middleware = wrap => trial => trial.ctx.on('llm/stream',
+export const middleware = wrap => trial => trial.ctx.on('llm/stream',
   (/** @type {any} */ options, /** @type {() => Stream} */ next) => wrap(next, trial, options), { global: true, prepend: true })
 
 export const throwsWhenMade = middleware((_next, trial) => { throw upstreamError(trial) })
@@ -92,12 +92,12 @@ export const tool = fails => async trial => {
   trial.ctx.tools.register(defineTool({
     name: TOOL,
     description: 'Counts its runs.',
-    parameters: {},
-    output: { schema: { type: 'string' }, render: () => [{ type: 'text', text: TOOL_RESULT }] },
-    async execute() {
+    parameters: { text: { type: 'string' } },
+    output: { schema: { type: 'string' }, render: (/** @type {unknown} */ _args, /** @type {string} */ text) => [{ type: 'text', text }] },
+    async execute(/** @type {{ text?: string }} */ { text = '' }) {
       trial.toolRuns++
       if (fails) throw new Error(TOOL_RESULT)
-      return TOOL_RESULT
+      return `${TOOL_RESULT}:${text}`
     },
   }))
 }
@@ -105,6 +105,9 @@ export const tool = fails => async trial => {
 /** @param {Trial} trial */
 export const toolResultSent = ({ server }) =>
   server.requests.slice(1).every(body => body.includes(TOOL_RESULT)) || "the tool's result was not sent"
+
+/** @type {(adapter: import('./harness.mjs').Adapter) => object} The settings of a provider whose model takes pictures. */
+export const seesPictures = adapter => ({ models: [{ id: MODEL, [adapter === 'pi-ai' ? 'input' : 'inputModalities']: ['text', 'image'] }] })
 
 /** A message with a picture. */
 export const PICTURE = [{

@@ -2,56 +2,22 @@
 // most 5 times, so a step makes at most 6 requests.
 
 import * as act from './actors.mjs'
-import { MODEL } from './harness.mjs'
+import { replyCases } from './cases-replies.mjs'
+import { wireCases } from './cases-wire.mjs'
 import {
-  answer, call, cut, errorFrame, finish, garbage, longAnswer, overflow, page, partial, refuse, reset, silence, stall, start, stream, toolCall,
+  answer, call, cut, errorFrame, finish, garbage, longAnswer, novelBlock, overflow, page, partial, refuse, reset, silence, stall, start, stream,
+  toolCall,
 } from './replies.mjs'
+import { failsForEver, hasty, localFault, recovers, refusedForEver, unlimited } from './rows.mjs'
 import { http2Dispatcher } from './server.mjs'
 import { IDLE_TIMEOUT_MS } from './trial.mjs'
 
 /**
  * @typedef {import('./harness.mjs').Adapter} Adapter
  * @typedef {import('./replies.mjs').Reply} Reply
+ * @typedef {import('./rows.mjs').Row} Row
  * @typedef {Row & { id: string, adapter: Adapter }} Case
- *
- * @typedef {object} Row First what happens, then what must come of it, then how to treat the result.
- * @property {Reply[]} script The server's reply to each request. The last one repeats.
- * @property {boolean} [http2] The server speaks HTTP/2.
- * @property {(send: (options?: object) => Promise<Response>, url: string) => Promise<Response>} [fetch] Wraps the SDK's fetch.
- * @property {string} [catalog] One of pi-ai's own providers, for a protocol that a custom one cannot have.
- * @property {(packages: import('./packages.mjs').Packages) => Promise<Partial<Row> | undefined>} [instead] What differs in this release.
- * @property {object} [provider] The provider's settings.
- * @property {{ provider?: string, model?: string }} [route] What the agent asks for, if not the adapter's model.
- * @property {false} [invariants] Leave out dsh-invariants, as the shipped app does. It hides some failures.
- * @property {boolean} [realWait] The waits take their real time, not that of the test's clock.
- * @property {act.Actor} [beforeRetry] Mounts something before llm-retry.
- * @property {act.Actor} [setUp] Mounts something after llm-retry.
- * @property {object[]} [content] The user's message, if not some text.
- * @property {act.Actor} [drive] What the user does, if not one turn.
- *
- * @property {number} requests How many requests the server gets.
- * @property {boolean} [unsent] The attempts fail before they reach the server, so they are counted in its place.
- * @property {'error' | 'completed' | 'max-tokens' | 'aborted' | 'quit'} ends How the last turn ends.
- * @property {boolean} [quotes] The error holds the last request's complaint.
- * @property {string} [code] The error's code.
- * @property {(number | [number, number] | undefined)[] | 'any'} [waits] The waits in ms, exact or least and most, where they are not 500 doubling.
- * @property {number} [toolRuns]
- * @property {(trial: import('./trial.mjs').Trial) => true | string} [check] Says what else was wrong.
- *
- * @property {boolean} [core] A run that cannot drive this case proves too little to pass.
- * @property {boolean} [ours] Only the project's own tests run this case, and a user's apply does not.
- * @property {'same' | 'unseen'} [unpatched] For the control run: the unpatched packages pass this case by themselves,
- *   or their loop never offers this failure for a retry. All other cases they pass once a plugin answers "retry".
  */
-
-/** @type {(reply: Reply, more?: Partial<Row>) => Row} */
-const failsForEver = (reply, more) => ({ script: [reply], requests: 6, ends: 'error', ...more })
-
-/** @type {(reply: Reply, more?: Partial<Row>) => Row} */
-const refusedForEver = (reply, more) => failsForEver(reply, { quotes: true, ...more })
-
-/** @type {(script: Reply[], more?: Partial<Row>) => Row} */
-const recovers = (script, more) => ({ script: [...script, answer], requests: script.length + 1, ends: 'completed', ...more })
 
 /** @type {(setUp: act.Actor, more?: Partial<Row>) => Row} */
 const brokenMiddleware = (setUp, more) => failsForEver(answer, { setUp, unpatched: 'unseen', ...more })
@@ -61,13 +27,6 @@ const timesOut = reply => failsForEver(reply, { provider: { streamIdleTimeoutMs:
 
 /** @type {(retryPolicy: object) => Row} */
 const underPolicy = retryPolicy => refusedForEver(refuse(503), { provider: { retryPolicy } })
-
-const hasty = { initialDelayMs: 10, maxDelayMs: 20 }
-const unlimited = { mode: 'always', backoff: hasty }
-
-/** @type {(code: string | undefined, more?: Partial<Row>) => Row} Tried once, even under an unlimited policy. */
-const localFault = (code, more) =>
-  ({ script: [answer], requests: 0, ends: 'error', code, ...more, provider: { retryPolicy: unlimited, ...more?.provider } })
 
 /** @type {(interrupt: act.Actor, moment: 'request' | 'wait') => Row} */
 const interrupted = (interrupt, moment) => ({
@@ -79,12 +38,6 @@ const interrupted = (interrupt, moment) => ({
   unpatched: 'same',
 })
 
-/** @type {(seconds: number, more?: Partial<Row>) => Row} */
-const retryAfter = (seconds, more) => recovers([refuse(429, 'slow_down', { 'retry-after': String(seconds) })], {
-  check: ({ attempts }) => Object(attempts[0]?.failure).providerRetryAfterMs === seconds * 1000 || 'the adapter did not report Retry-After',
-  ...more,
-})
-
 /** @type {(count: number) => Reply[]} */
 const refusals = count => Array(count).fill(refuse(401))
 
@@ -93,7 +46,6 @@ const shared = adapter => {
   const piAi = adapter === 'pi-ai'
   /** DeepSeek's adapter skips an error frame, and reports the close that follows. */
   const inStream = (/** @type {string} */ code) => failsForEver(stream(start, partial, errorFrame(code)), { quotes: piAi })
-  const pictures = { models: [{ id: MODEL, [piAi ? 'input' : 'inputModalities']: ['text', 'image'] }] }
   return {
     'succeeds-on-1': recovers([], { core: piAi }),
     'succeeds-on-3': recovers(refusals(2), { core: piAi }),
@@ -162,9 +114,7 @@ const shared = adapter => {
       // Later releases put text in the place of a picture that the model cannot take.
       instead: async ({ load }) => (await load('dsh-llm')).projectImagesForTextModel && recovers([], { code: undefined, check: act.pictureBecameText }),
     }),
-    'unreadable-attachment': localFault(piAi ? undefined : 'ATTACHMENT_READ_FAILED', {
-      provider: pictures, content: act.PICTURE, setUp: act.unreadableAttachments,
-    }),
+    'unreadable-attachment': localFault(undefined, { provider: act.seesPictures(adapter), content: act.PICTURE, setUp: act.unreadableAttachments }),
 
     'overflow-compacted': recovers([answer, overflow], { setUp: act.compaction, drive: act.twoTurns, waits: [0], check: act.compacted }),
     // The first turn's request, then six.
@@ -225,30 +175,24 @@ const own = {
     'signed-out': localFault('ACCOUNT_SIGN_IN_REQUIRED', {
       route: { provider: act.UNREGISTERED }, setUp: act.failingAdapter('ACCOUNT_SIGN_IN_REQUIRED'),
     }),
-    'broken-extension': localFault('REQUEST_EXTENSION', { route: { provider: act.UNREGISTERED }, setUp: act.failingAdapter('REQUEST_EXTENSION') }),
-    'unknown-response-block': failsForEver(answer, {
-      route: { provider: act.UNREGISTERED }, unsent: true,
-      setUp: act.failingAdapter('UNSUPPORTED_CONTENT', 'DeepSeek Messages does not support response block novel'),
-    }),
     'image-offload': failsForEver(answer, {
-      provider: { models: [{ id: MODEL, input: ['text', 'image'] }] }, content: act.PICTURE, setUp: act.imageOffload,
+      provider: act.seesPictures('pi-ai'), content: act.PICTURE, setUp: act.imageOffload,
       requests: 3, unsent: true, waits: [0, 0], code: 'IMAGE_OFFLOAD_REQUIRED', unpatched: 'same',
     }),
 
     // What reads the log is not patched, so a log that reopens here also reopens after a restore.
     'reopens': recovers([refuse(401), stream(start, partial), answer], { setUp: act.persistence, drive: act.restarts, check: act.historySent }),
   },
-  // pi-ai does not pass Retry-After on.
   'deepseek': {
-    'retry-after-2s': retryAfter(2, { waits: [2000] }),
-    'retry-after-10s': retryAfter(10, { waits: [10_000] }),
-    'retry-after-huge': retryAfter(3600, refusedForEver(refuse(429, 'slow_down', { 'retry-after': '3600' }))),
+    // Over Messages, the adapter gives this the code of a local fault.
+    'unknown-response-block': failsForEver(stream(start, novelBlock, finish('stop'))),
   },
 }
 
 /** @type {Case[]} */
 export const cases = /** @type {Adapter[]} */ (['pi-ai', 'deepseek']).flatMap(adapter =>
-  Object.entries({ ...shared(adapter), ...own[adapter] }).map(([name, row]) => ({ ...row, id: `${adapter}/${name}`, adapter })))
+  Object.entries({ ...shared(adapter), ...own[adapter], ...replyCases(adapter), ...wireCases(adapter) })
+    .map(([name, row]) => ({ ...row, id: `${adapter}/${name}`, adapter })))
 
 /**
  * Returns a case that every known release passes unpatched, waits included. Where it fails, the test

@@ -4,6 +4,7 @@
  * @typedef {object} Exchange
  * @property {import('node:http').ServerResponse} response
  * @property {import('./wire.mjs').Wire} wire
+ * @property {string} url
  * @property {number} number Which request this is, from 1.
  *
  * @typedef {(exchange: Exchange) => void} Reply
@@ -24,18 +25,23 @@ export const complaint = (/** @type {number} */ number) => `upstream complaint $
 
 /** @type {Part} */
 export const start = ({ wire }) => wire.start
+/** @type {(content: string) => Part} */
+export const text = content => ({ wire }) => wire.text(content)
+/** @type {(content: string) => Part} */
+export const reasoning = content => ({ wire }) => wire.reasoning(content)
+export const partial = text(PARTIAL)
+/** @type {(changed?: Partial<import('./wire.mjs').Call>) => Part} */
+export const callWith = changed => ({ wire, number }) => wire.call({ name: TOOL, id: `call_${number}`, args: '{}', ...changed })
+export const call = callWith()
 /** @type {Part} */
-export const partial = ({ wire }) => wire.text(PARTIAL)
-/** @type {Part} */
-export const call = ({ wire, number }) => wire.call(TOOL, `call_${number}`)
+export const novelBlock = ({ wire }) => wire.novel?.() ?? ''
 /** @type {Part} */
 export const garbage = () => 'event: content_block_delta\ndata: {"cut\n\n'
 /** @type {(reason: string) => Part} */
 export const finish = reason => ({ wire }) => wire.finish(reason)
 /** @type {(code: string) => Part} */
 export const errorFrame = code => ({ wire, number }) => wire.error(errorBody(code, number))
-/** @type {Part} */
-const answerText = ({ wire }) => wire.text(ANSWER)
+const answerText = text(ANSWER)
 
 /** @type {(code: string, number: number) => object} */
 const errorBody = (code, number) => ({ message: `${code}: ${complaint(number)}`, type: code, code })
@@ -70,5 +76,11 @@ export const page = (status, body) => ({ response }) => response.writeHead(statu
 export const refuse = (status, code = 'refused', headers = {}) => ({ response, number }) => response
   .writeHead(status, { 'content-type': 'application/json', ...headers })
   .end(JSON.stringify({ error: errorBody(code, number) }))
+
+/** @type {(value: () => string) => Reply} Refuses with a Retry-After, which is made as it is sent. */
+export const slowDown = value => exchange => refuse(429, 'slow_down', { 'retry-after': value() })(exchange)
+
+/** @type {Reply} Sends the client to the same address again. */
+export const redirect = ({ response, url }) => void response.writeHead(307, { location: url }).end()
 
 export const overflow = refuse(400, 'context_length_exceeded')

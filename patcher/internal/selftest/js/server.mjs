@@ -6,7 +6,13 @@ import { createServer as createHttp2Server } from 'node:http2'
 import { connect } from 'node:net'
 import { LOOPBACK, ownPorts } from './isolate.mjs'
 import { answer } from './replies.mjs'
+import { serveWebSocket } from './websocket.mjs'
 import { wireFor } from './wire.mjs'
+
+/** Describes an uploaded file of one byte, as the Messages protocol does. */
+const uploaded = (/** @type {number} */ number) => ({
+  id: `file-${number}`, filename: 'picture.png', type: 'file', mime_type: 'image/png', size_bytes: 1, created_at: new Date().toISOString(),
+})
 
 /** Answers model requests from a script, and keeps them. */
 export class ModelServer {
@@ -14,8 +20,11 @@ export class ModelServer {
   requests = []
   /** While this is set, requests are a compaction's: answered, but not counted. */
   summarising = false
+  /** How many files were uploaded, which is not counted among the requests. */
+  uploads = 0
   url = ''
   #server
+  #script
   /** @type {import('node:net').Socket[]} */
   #sockets = []
 
@@ -28,13 +37,11 @@ export class ModelServer {
     const serve = (request, response) => {
       let body = ''
       request.on('error', () => {}).on('data', (/** @type {Buffer} */ bytes) => { body += bytes }).on('end', () => {
-        const wire = wireFor(request.url)
-        if (!wire) return response.writeHead(404).end()
-        if (this.summarising) return answer({ response, wire, number: 0 })
-        const number = this.requests.push(body)
-        script[Math.min(number, script.length) - 1]({ response, wire, number })
+        if (request.url.endsWith('/files')) response.writeHead(200).end(JSON.stringify(uploaded(++this.uploads)))
+        else this.#reply(request.url, body, response)
       })
     }
+    this.#script = script
     // An idle connection that the server closed just as it was used again would lose a request.
     this.#server = http2 ? createHttp2Server(serve) : createServer({ keepAliveTimeout: 0 }, serve)
     this.#server.on('connection', socket => this.#sockets.push(socket))
@@ -45,6 +52,20 @@ export class ModelServer {
     ownPorts.delete(Number(URL.parse(this.url)?.port))
     this.#server.close()
     for (const socket of this.#sockets) socket.destroy()
+  }
+
+  /** Also answers over WebSocket, where each message is a request. */
+  acceptWebSockets() {
+    this.#server.on('upgrade', (request, socket) => serveWebSocket(request, socket, (body, response) => this.#reply(request.url, body, response)))
+  }
+
+  /** @type {(url: string, body: string, response: any) => void} */
+  #reply(url, body, response) {
+    const wire = wireFor(url)
+    if (!wire) return response.writeHead(404).end()
+    if (this.summarising) return answer({ response, wire, url, number: 0 })
+    const number = this.requests.push(body)
+    this.#script[Math.min(number, this.#script.length) - 1]({ response, wire, url, number })
   }
 
   /** @returns {Promise<void>} */

@@ -1,0 +1,52 @@
+package rules
+
+import (
+	"bytes"
+	"embed"
+	"regexp"
+	"slices"
+
+	"dsh-retry-five/jscheck"
+)
+
+//go:embed js/*.ts
+var helperFiles embed.FS
+
+// helpers names files of js/ that are joined into one module.
+type helpers []string
+
+// guard is what watches a stream and holds the cap. The patch and the plugin
+// mount these same files, and decision.ts.
+var guard = helpers{"failure.ts", "wire.ts", "reply.ts", "guard.ts"}
+
+// Plugin returns the ES module that gives an unpatched DSH the behaviour of the
+// patch. Its bytes change only when its code does.
+func Plugin() ([]byte, error) {
+	code, err := slices.Concat(guard, helpers{"decision.ts", "mount-plugin.ts"}).code()
+	return append([]byte("// Written by dsh-retry-five. Remove it with: dsh-retry-five restore --route plugin\n"), code...), err
+}
+
+// source returns the helpers as TypeScript.
+func (h helpers) source() []byte {
+	var parts [][]byte
+	for _, name := range h {
+		text, err := helperFiles.ReadFile("js/" + name)
+		if err != nil {
+			panic(err)
+		}
+		parts = append(parts, text)
+	}
+	return bytes.Join(parts, []byte("\n"))
+}
+
+// code returns the helpers as JavaScript, without comments.
+func (h helpers) code() ([]byte, error) { return stripped(h.source()) }
+
+// commentLines finds the comments on lines of their own, some of which
+// [jscheck.StripTypes] would keep.
+var commentLines = regexp.MustCompile(`(?m)^[ \t]*(//.*|/\*(?s:.*?)\*/)\n`)
+
+func stripped(source []byte) ([]byte, error) {
+	code, err := jscheck.StripTypes(source)
+	return commentLines.ReplaceAll(code, nil), err
+}

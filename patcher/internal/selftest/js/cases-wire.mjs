@@ -1,0 +1,172 @@
+// What only the wire shows: how many requests an attempt made, whether it made
+// any, and how long the server asked to be left alone.
+
+import { request } from 'node:http'
+import * as act from './actors.mjs'
+import { Harness } from './harness.mjs'
+import { answer, errorFrame, page, redirect, refuse, slowDown, start, stream } from './replies.mjs'
+import { failsForEver, localFault, recovers, refusedForEver } from './rows.mjs'
+
+/**
+ * @typedef {import('./rows.mjs').Row} Row
+ * @typedef {import('./actors.mjs').Actor} Actor
+ * @typedef {import('./trial.mjs').Trial} Trial
+ */
+
+/** @type {(count: number) => (trial: Trial) => true | string} */
+const attempts = count => trial => trial.attempts.length === count || `there were ${trial.attempts.length} attempts, not ${count}`
+
+/** @type {(value: string, waits?: Row['waits']) => Row} */
+const retryAfter = (value, waits) => recovers([slowDown(() => value)], { waits })
+
+/** A date in whole seconds, 9 to 10 s away. A busy machine may take some of that before it is read. */
+const soon = () => new Date(Date.now() + 10_000).toUTCString()
+
+/** @type {(trial: Trial) => true | string} */
+const logsNoInventedHeader = trial =>
+  trial.all('llm/retry').every(({ failure }) => failure.providerRetryAfterMs === undefined) || 'a Retry-After was logged that no server sent'
+
+/** @type {(trial: Trial, path: string) => Promise<unknown>} Posts to the server with Node's HTTP client. */
+const post = (trial, path) => new Promise((done, fail) =>
+  request(trial.server.url + path, { method: 'POST' }, response => response.resume().on('end', done)).on('error', fail).end('{}'))
+
+/** @type {(work: (trial: Trial) => Promise<unknown>) => Actor} Serves the unregistered provider with an adapter that works, and then fails. */
+const otherAdapter = work => async trial => {
+  const { LlmAdapter, LlmError } = await trial.packages.load('dsh-llm')
+  trial.ctx.llm.registerAdapter([act.UNREGISTERED], Object.assign(new LlmAdapter(), {
+    async* stream() {
+      await work(trial)
+      throw new LlmError('it failed', 'TRANSPORT')
+    },
+  }))
+}
+const unregistered = { route: { provider: act.UNREGISTERED } }
+
+/** Asks for a title from inside each request, as DSH does from inside the first. */
+const asksForTitle = act.middleware(async function* (next, trial, options) {
+  if (options.purpose === undefined) {
+    await Array.fromAsync(trial.ctx.llm.stream({ ...options, purpose: 'session-title' }))
+    trial.server.summarising = false
+  }
+  yield* next()
+})
+
+/** Fails in the adapter's place, as a gateway that talks to a child process does. */
+const answersItself = act.middleware(async function* () {
+  yield { type: 'finish', reason: { kind: 'error', failure: { message: 'it failed', code: 'TRANSPORT' } } }
+})
+
+/** @type {Actor} */
+const unreadableKeys = trial => trial.ctx.provide('credentials', { resolve: async () => { throw new Error('the key store cannot be read') } })
+
+/** @type {Actor} */
+const readablePicture = trial => {
+  const data = Buffer.alloc(1)
+  trial.ctx.provide('attachments', {
+    readImage: async (/** @type {object} */ ref) => ({ ref, data }),
+    readImageRequest: async (/** @type {any} */ attachment) => ({ ...attachment, attachment, data, variantId: attachment.attachmentId }),
+    imageHostPath() {},
+  })
+}
+
+/** One of the ports that fetch never sends to. */
+const BLOCKED_URL = 'http://127.0.0.1:9'
+
+/**
+ * A setting that fetch refuses. Later releases do not start with the first, and get the second.
+ * @type {(adapter: import('./harness.mjs').Adapter, first: object, second: object) => Row}
+ */
+const refusedSetting = (adapter, first, second) => localFault(undefined, {
+  provider: first,
+  async instead(packages) {
+    const harness = await Harness.start(packages, false)
+    const starts = await harness.mountAdapter(adapter, BLOCKED_URL, first).then(() => true, () => false)
+    await harness.quit()
+    return starts ? undefined : localFault(undefined, { provider: second })
+  },
+})
+
+/** @type {Record<string, Row>} */
+const shared = {
+  'retry-after-2s': retryAfter('2', [2000]),
+  'retry-after-10s': retryAfter('10', [10_000]),
+  'retry-after-date': recovers([slowDown(soon)], { waits: [[2000, 10_000]] }),
+  'retry-after-past': retryAfter('Sun, 06 Nov 1994 08:49:37 GMT'),
+  'retry-after-huge': refusedForEver(slowDown(() => '3600'), { waits: Array(5).fill(10_000), check: logsNoInventedHeader }),
+  'retry-after-once': recovers([slowDown(() => '3'), refuse(503)], { waits: [3000, undefined] }),
+  'retry-after-absent': recovers([refuse(429)], { check: logsNoInventedHeader }),
+
+  'sdk-retries-too': refusedForEver(refuse(401), {
+    fetch: send => send().then(response => response.arrayBuffer()).then(() => send()), check: attempts(3), unpatched: 'unseen',
+  }),
+  'title-not-counted': refusedForEver(refuse(401), { setUp: asksForTitle }),
+
+  'port-that-fetch-refuses': localFault(undefined, { provider: { baseURL: BLOCKED_URL } }),
+  'unreadable-key-store': localFault(undefined, { setUp: unreadableKeys }),
+  // Silence proves nothing here, so these are upstream.
+  'foreign-fetch': failsForEver(answer, { fetch: async () => { throw new TypeError('fetch failed') }, unsent: true }),
+  'middleware-answers-itself': failsForEver(answer, { setUp: answersItself, unsent: true }),
+}
+
+/** @type {Actor} */
+function awsOnLoopback() {
+  Object.assign(process.env, { AWS_EC2_METADATA_DISABLED: 'true', AWS_REGION: 'us-east-1', AWS_ACCESS_KEY_ID: 'id', AWS_SECRET_ACCESS_KEY: 'secret' })
+}
+const bedrock = { catalog: 'amazon-bedrock', provider: { apiKeyEnv: undefined }, http2: true, setUp: awsOnLoopback, ours: true }
+
+/** @type {Actor} pi-ai reads an account from this provider's key. */
+function codexOnLoopback(trial) {
+  process.env.TEST_CODEX_KEY = `e30.${btoa(JSON.stringify({ 'https://api.openai.com/auth': { chatgpt_account_id: 'account' } }))}.x`
+  trial.server.acceptWebSockets()
+}
+
+/** @type {Record<import('./harness.mjs').Adapter, Record<string, Row>>} */
+const own = {
+  'pi-ai': {
+    'header-that-fetch-refuses': refusedSetting('pi-ai', { headers: { 'x-app': '小助手' } }, { headers: { 'transfer-encoding': 'chunked' } }),
+    // Each attempt is a redirect and a refusal.
+    'redirect-not-counted': refusedForEver(answer, { script: Array(6).fill([redirect, refuse(401)]).flat(), requests: 12 }),
+    'upload-not-counted': refusedForEver(refuse(401), {
+      setUp: act.middleware(async function* (next, trial) {
+        await post(trial, '/files')
+        yield* next()
+      }),
+    }),
+    'other-adapter-retry-after': failsForEver(slowDown(() => '4'), {
+      ...unregistered, setUp: otherAdapter(trial => post(trial, '/chat/completions')), waits: Array(5).fill(4000),
+    }),
+    'other-adapter-unseen': failsForEver(answer, { ...unregistered, setUp: otherAdapter(async () => {}), unsent: true }),
+    // It makes three requests that succeed, and then fails.
+    'other-adapter-runs-an-agent': failsForEver(answer, {
+      ...unregistered, setUp: otherAdapter(async trial => { for (let i = 0; i < 3; i++) await post(trial, '/messages') }), requests: 18,
+    }),
+
+    'bedrock-retries-too': failsForEver(refuse(503), { ...bedrock, check: attempts(2), unpatched: 'unseen' }),
+    'bedrock-retry-after': failsForEver(refuse(403, 'refused', { 'retry-after': '4' }), { ...bedrock, waits: Array(5).fill(4000) }),
+    'responses-retry-after': { ...retryAfter('4', [4000]), provider: { api: 'openai-responses' }, ours: true },
+    'messages-retry-after': { ...retryAfter('4', [4000]), provider: { api: 'anthropic-messages' }, ours: true },
+    'gemini-retry-after': { ...retryAfter('4', [4000]), catalog: 'google', ours: true },
+    // The second turn's first request goes over the socket of the first, and shows nothing.
+    'websocket-reused': recovers([answer, stream(start, errorFrame('never_seen_before'))], {
+      catalog: 'openai-codex', provider: { apiKeyEnv: 'TEST_CODEX_KEY', transport: 'websocket' }, setUp: codexOnLoopback, drive: act.twoTurns, ours: true,
+    }),
+
+    'many-conversations': failsForEver(page(400, ''), {
+      requests: 200 * 6,
+      drive: trial => Promise.all(Array.from({ length: 200 }, async (_, i) => trial.say(await trial.open(`conversation-${i}`)))),
+      check: trial => trial.attempts.every(({ number }) => number <= 6) || 'a conversation made more than 6 attempts',
+      invariants: false,
+      ours: true,
+    }),
+  },
+  'deepseek': {
+    'malformed-base-url': refusedSetting('deepseek', { baseURL: 'not a url' }, { baseURL: BLOCKED_URL }),
+    // An adapter that uploads the picture uploads it again, and asks again, by itself.
+    'file-not-found': failsForEver(refuse(400, 'file not found'), {
+      provider: act.seesPictures('deepseek'), content: act.PICTURE, setUp: readablePicture, unpatched: 'unseen',
+    }),
+  },
+}
+
+/** @type {(adapter: import('./harness.mjs').Adapter) => Record<string, Row>} */
+export const wireCases = adapter => ({ ...shared, ...own[adapter] })
