@@ -13,8 +13,8 @@ import (
 const sample = `{"tool":"dsh-retry-five","format":1,"route":"files","extras":["README.md"],
 "files":[{"path":"app/a.js","backup":"original/a.js","original":"x","patched":["y"]}]}`
 
-func read(text string) (*Manifest, error) {
-	return Read(fstest.MapFS{ManifestName: {Data: []byte(text)}})
+func read(text string) (*manifest, error) {
+	return readManifest(fstest.MapFS{manifestName: {Data: []byte(text)}})
 }
 
 func TestRead(t *testing.T) {
@@ -25,23 +25,23 @@ func TestRead(t *testing.T) {
 	}{
 		"as written":          {sample, nil},
 		"saved by Notepad":    {"\uFEFF" + with("\n", "\r\n"), nil},
-		"empty":               {"", ErrDamaged},
-		"cut":                 {sample[:len(sample)-5], ErrDamaged},
-		"another tool's":      {with("dsh-retry-five", "other"), ErrDamaged},
-		"no files":            {with(`"files":`, `"other":`), ErrDamaged},
-		"path leads up":       {with("app/a.js", "../a.js"), ErrDamaged},
-		"backup is absolute":  {with("original/a.js", "/a.js"), ErrDamaged},
-		"extra is the folder": {with("README.md", "."), ErrDamaged},
-		"too large":           {strings.Repeat(" ", maxManifestSize) + sample, ErrDamaged},
+		"empty":               {"", errDamaged},
+		"cut":                 {sample[:len(sample)-5], errDamaged},
+		"another tool's":      {with("dsh-retry-five", "other"), errDamaged},
+		"no files":            {with(`"files":`, `"other":`), errDamaged},
+		"path leads up":       {with("app/a.js", "../a.js"), errDamaged},
+		"backup is absolute":  {with("original/a.js", "/a.js"), errDamaged},
+		"extra is the folder": {with("README.md", "."), errDamaged},
+		"too large":           {strings.Repeat(" ", maxManifestSize) + sample, errDamaged},
 		"newer":               {with(`"format":1`, `"format":2`), ErrNewer},
 		"newer, other shapes": {`{"files":{},"tool":"dsh-retry-five","format":7}`, ErrNewer},
-		"no format":           {with(`"format":1`, `"format":0`), ErrDamaged},
+		"no format":           {with(`"format":1`, `"format":0`), errDamaged},
 	} {
 		if m, err := read(test.text); !errors.Is(err, test.want) || (m == nil) != (test.want != nil) {
 			t.Errorf("%s: got %v, %v; want error %v", name, m, err, test.want)
 		}
 	}
-	if m, err := Read(fstest.MapFS{}); m != nil || err != nil {
+	if m, err := readManifest(fstest.MapFS{}); m != nil || err != nil {
 		t.Errorf("no manifest: got %v, %v", m, err)
 	}
 }
@@ -55,7 +55,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		names := m.Names()
+		names := m.names()
 		for _, file := range m.Files {
 			names = append(names, file.Path)
 		}
@@ -64,10 +64,7 @@ func FuzzRead(f *testing.F) {
 				t.Fatalf("accepted %q", name)
 			}
 		}
-		var written bytes.Buffer
-		if err := m.Encode(&written); err != nil {
-			t.Fatal(err)
-		}
+		written := bytes.NewBuffer(m.encode())
 		if again, err := read(written.String()); written.Len() < maxManifestSize && (err != nil || !reflect.DeepEqual(again, m)) {
 			t.Fatalf("read back %+v, %v; want %+v", again, err, m)
 		}
@@ -76,25 +73,25 @@ func FuzzRead(f *testing.F) {
 
 func TestSumsAgree(t *testing.T) {
 	data := bytes.Repeat([]byte("0123456789"), 100_000)
-	want := SumBytes(data)
-	if got, err := SumFile(fstest.MapFS{"a": {Data: data}}, "a"); got != want || err != nil {
-		t.Errorf("SumFile = %s, %v; want %s", got, err, want)
+	want := sumBytes(data)
+	if got, err := sumFile(fstest.MapFS{"a": {Data: data}}, "a"); got != want || err != nil {
+		t.Errorf("sumFile = %s, %v; want %s", got, err, want)
 	}
 	// The published XXH3-128 of no bytes. Stored manifests depend on the algorithm.
-	if got := SumBytes(nil); got != "xxh3-128:99aa06d3014798d86001c324468d497f" {
-		t.Errorf("SumBytes(nil) = %s", got)
+	if got := sumBytes(nil); got != "xxh3-128:99aa06d3014798d86001c324468d497f" {
+		t.Errorf("sumBytes(nil) = %s", got)
 	}
 }
 
 func TestReadmeQuotesNames(t *testing.T) {
-	var text strings.Builder
-	m := Manifest{Files: []File{{Path: "it's $(x)/a’.js", Backup: "original/a.js"}}}
-	if err := m.WriteReadme(&text); err != nil {
+	m := manifest{Files: []file{{Path: "it's $(x)/a’.js", Backup: "original/a.js"}}}
+	text, err := m.readme()
+	if err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{` 'it'\''s $(x)/a’.js' &&`, `-Destination 'it''s $(x)\a’’.js'`} {
-		if !strings.Contains(text.String(), want) {
-			t.Errorf("no %s in\n%s", want, &text)
+		if !strings.Contains(string(text), want) {
+			t.Errorf("no %s in\n%s", want, text)
 		}
 	}
 }

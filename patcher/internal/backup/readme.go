@@ -1,8 +1,8 @@
 package backup
 
 import (
+	"bytes"
 	_ "embed"
-	"io"
 	"strings"
 	"text/template"
 )
@@ -19,12 +19,13 @@ var readme = template.Must(template.New("README").Funcs(template.FuncMap{
 	},
 }).Parse(readmeText))
 
-// WriteReadme writes the folder's README.
-func (m Manifest) WriteReadme(w io.Writer) error {
+func (m manifest) readme() ([]byte, error) {
 	type step struct{ From, To string }
 	var steps []step
 	for _, file := range m.Files {
-		steps = append([]step{{Folder + "/" + file.Backup, file.Path}}, steps...)
+		steps = append([]step{{folderName + "/" + file.Backup, file.Path}}, steps...)
 	}
-	return readme.Execute(w, map[string]any{"Route": m.Route, "Files": m.Files, "Steps": steps, "Folder": Folder})
+	var text bytes.Buffer
+	err := readme.Execute(&text, map[string]any{"Route": m.Route, "Files": m.Files, "Steps": steps, "Folder": folderName})
+	return text.Bytes(), err
 }

@@ -15,15 +15,15 @@ func stage(change Change, target string) error {
 	switch {
 	case change.Tree != "":
 		return copyTree(change.Tree, staged, change.Patched)
-	case change.Write != nil:
+	case change.Content != nil:
 		if info, err := os.Stat(target); err == nil {
-			return create(staged, info.Mode(), info, change.Write)
+			return create(staged, info.Mode(), info, change.Content)
 		}
 		parent, err := os.Stat(filepath.Dir(target))
 		if err != nil {
 			return err
 		}
-		return create(staged, 0o644, parent, change.Write)
+		return create(staged, 0o644, parent, change.Content)
 	}
 	return nil
 }
@@ -38,7 +38,7 @@ func stageLink(root, link, target string) error {
 
 // create writes and syncs a new file. Its mode and owner are set outright, so
 // that a run under sudo or a strict umask leaves it readable by the app.
-func create(name string, mode fs.FileMode, owner fs.FileInfo, write func(io.Writer) error) (err error) {
+func create(name string, mode fs.FileMode, owner fs.FileInfo, content io.WriterTo) (err error) {
 	if err := fault("create", name); err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func create(name string, mode fs.FileMode, owner fs.FileInfo, write func(io.Writ
 	if err := fault("write", name); err != nil {
 		return err
 	}
-	if err := write(f); err != nil {
+	if _, err := content.WriteTo(f); err != nil {
 		return err
 	}
 	adopt(name, mode, owner)
@@ -87,12 +87,9 @@ func copyFile(from, to string, data []byte) error {
 		return err
 	}
 	if data != nil {
-		return create(to, info.Mode(), info, Put("", data).Write)
+		return create(to, info.Mode(), info, Bytes(data))
 	}
-	return create(to, info.Mode(), info, func(w io.Writer) error {
-		_, err := io.Copy(w, src)
-		return err
-	})
+	return create(to, info.Mode(), info, src)
 }
 
 func copyTree(from, to string, patched map[string][]byte) error {

@@ -7,6 +7,7 @@
 package txn
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -25,13 +26,13 @@ const (
 	oldSuffix = ".retry-five-old"
 )
 
-// A Change gives one path its next content. With none of Write, Link and Tree
+// A Change gives one path its next content. With none of Content, Link and Tree
 // set, it removes the path. A file that is replaced keeps its mode and owner.
 type Change struct {
 	// Path is slash-separated and relative to the root, like Link.
 	Path string
-	// Write produces the content. It runs beside those of the other changes.
-	Write func(io.Writer) error
+	// Content is written beside those of the other changes.
+	Content Content
 	// Link names a file that is never written in place. Path becomes a hard
 	// link to it, or a copy where the file system has no links.
 	Link string
@@ -41,15 +42,35 @@ type Change struct {
 	Patched map[string][]byte
 }
 
-// Put returns a change that gives path the content data.
-func Put(path string, data []byte) Change {
-	return Change{Path: path, Write: func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	}}
+// Content is what a file will hold. It may be written more than once.
+type Content interface {
+	io.WriterTo
+	Size() int64
 }
 
-func (c Change) removes() bool { return c.Write == nil && c.Link == "" && c.Tree == "" }
+// Bytes is a [Content] in memory.
+type Bytes []byte
+
+// Size returns the length of b.
+func (b Bytes) Size() int64 { return int64(len(b)) }
+
+// WriteTo writes b to w.
+func (b Bytes) WriteTo(w io.Writer) (int64, error) { return bytes.NewReader(b).WriteTo(w) }
+
+// Put returns a change that gives path the content data.
+func Put(path string, data []byte) Change { return Change{Path: path, Content: Bytes(data)} }
+
+// Size returns the room that the changes' contents need.
+func Size(changes []Change) (size int64) {
+	for _, change := range changes {
+		if change.Content != nil {
+			size += change.Content.Size()
+		}
+	}
+	return size
+}
+
+func (c Change) removes() bool { return c.Content == nil && c.Link == "" && c.Tree == "" }
 
 // Commit makes the changes in order. Once the new contents are staged it
 // calls ready, the last chance to back out. If Commit fails, everything is as
