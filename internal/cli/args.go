@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,8 @@ import (
 type invocation struct {
 	name    string // of the command, as typed
 	command command
-	path    string // ROOT, or repack's IN
+	path    string   // ROOT, or repack's IN
+	paths   []string // all that follows the command
 	output  string
 	options patcher.Options
 	lang    msg.Lang
@@ -56,7 +58,12 @@ func parseArgs(args []string) (*invocation, error) {
 	}
 	in.options.Route = patcher.Route(strings.ToLower(*route))
 	in.lang = language(*lang)
-	in.name, in.path = flags.Arg(0), flags.Arg(1)
+	if words := flags.Args(); len(words) > 0 {
+		in.name, in.paths = words[0], rejoin(words[1:])
+	}
+	if len(in.paths) > 0 {
+		in.path = in.paths[0]
+	}
 	if err != nil {
 		return in, usage(describeFlagError(err))
 	}
@@ -86,9 +93,9 @@ func (in *invocation) check(flags *pflag.FlagSet) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case flags.NArg() > 2:
+	case len(in.paths) > 1:
 		return usage(msg.T("%s takes one path: put quotes around a path with spaces", "%s 只接受一个路径：带空格的路径请加引号", in.name))
-	case flags.NArg() == 2 && in.path == "":
+	case len(in.paths) == 1 && in.path == "":
 		// An unset variable in a script must not select the user's own install.
 		return usage(msg.T("the path is empty", "路径为空"))
 	case !slices.Contains(patcher.Routes, in.options.Route):
@@ -96,6 +103,18 @@ func (in *invocation) check(flags *pflag.FlagSet) (err error) {
 			"--route 只能是 auto、archive、files、hook 或 source，不能是 %q", in.options.Route))
 	}
 	return nil
+}
+
+// inChineseQuotes matches a path that a shell would not know to be quoted.
+var inChineseQuotes = regexp.MustCompile(`^(“[^”]*”|‘[^’]*’|「[^」]*」)$`)
+
+// rejoin makes one word again of a path in Chinese quotes, which the shell has
+// split at its spaces.
+func rejoin(words []string) []string {
+	if whole := strings.Join(words, " "); inChineseQuotes.MatchString(whole) {
+		return []string{whole}
+	}
+	return words
 }
 
 // language returns the language asked for, else the system's.

@@ -2,11 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"regexp"
+	"runtime"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"dsh-retry-five/internal/visible"
 	"dsh-retry-five/patcher"
 	"dsh-retry-five/patcher/msg"
 )
@@ -38,11 +39,8 @@ type promise struct {
 }
 
 func promised(r *patcher.Report) *promise {
-	return &promise{5, 6, covers, notVerified, r.Changed || r.Patched && r.Running}
+	return &promise{5, 6, covers, notVerified(r, runtime.GOOS), r.Changed || r.Patched && r.Running}
 }
-
-// inJSON matches the unsafe characters that JSON's own escapes leave.
-var inJSON = regexp.MustCompile(`[` + unsafeClass + `]`)
 
 func (in *invocation) printJSON(report *patcher.Report, refusal *msg.Refusal) {
 	doc := document{Command: in.name, Version: in.version, OK: refusal == nil, Report: report}
@@ -56,7 +54,5 @@ func (in *invocation) printJSON(report *patcher.Report, refusal *msg.Refusal) {
 	})
 	// With invalid UTF-8 allowed, no value of a document can fail.
 	text, _ := json.Marshal(doc, json.WithMarshalers(inLanguage), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	fmt.Fprintln(in.out.w, inJSON.ReplaceAllStringFunc(string(text), func(match string) string {
-		return fmt.Sprintf(`\u%04x`, []rune(match)[0])
-	}))
+	fmt.Fprintln(in.out.w, visible.JSON(string(text)))
 }

@@ -3,10 +3,9 @@ package cli
 import (
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
 	"strings"
 
+	"dsh-retry-five/internal/visible"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -17,32 +16,10 @@ type printer struct {
 	lang msg.Lang
 }
 
-// unsafeClass lists what a terminal would obey, or what reorders the text
-// around it, beyond the first 32 characters.
-const unsafeClass = `\x7f-\x9f\x{61c}\x{200e}\x{200f}\x{2028}-\x{202e}\x{2066}-\x{2069}`
-
-// These match an unsafe character or, in the group, one that is layout. A
-// refusal goes on in an indented line, or in one that names the next package.
-var (
-	inLine    = regexp.MustCompile(`()[\x00-\x1f` + unsafeClass + `]`)
-	inRefusal = regexp.MustCompile(`(\n  |\ndsh-)|` + inLine.String())
-	inCode    = regexp.MustCompile(`(\t|\r?\n)|` + inLine.String())
-)
-
-// visible spells out the unsafe characters of text, as in \x1b.
-func visible(text string, unsafe *regexp.Regexp) string {
-	return unsafe.ReplaceAllStringFunc(strings.ToValidUTF8(text, "\uFFFD"), func(match string) string {
-		if unsafe.FindStringSubmatch(match)[1] != "" {
-			return match
-		}
-		return strings.Trim(strconv.QuoteToASCII(match), `"`)
-	})
-}
-
 // page writes text that is all our own.
 func (p *printer) page(text msg.Text) { fmt.Fprintln(p.w, text.In(p.lang)) }
 
-func (p *printer) line(text msg.Text) { fmt.Fprintln(p.w, visible(text.In(p.lang), inLine)) }
+func (p *printer) line(text msg.Text) { fmt.Fprintln(p.w, visible.Line(text.In(p.lang))) }
 
 func (p *printer) field(label, value msg.Text) {
 	// A Chinese character takes two columns.
@@ -54,7 +31,7 @@ func (p *printer) field(label, value msg.Text) {
 
 func (p *printer) refusal(r *msg.Refusal) {
 	// The two words stay English, for scripts that look for them.
-	fmt.Fprintf(p.w, "error: %s\nhint: %s\n", visible(r.Cause.In(p.lang), inRefusal), visible(r.Hint.In(p.lang), inRefusal))
+	fmt.Fprintf(p.w, "error: %s\nhint: %s\n", visible.Refusal(r.Cause.In(p.lang)), visible.Refusal(r.Hint.In(p.lang)))
 }
 
 func join(items []msg.Text) msg.Text {

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime"
+	"slices"
 
+	"dsh-retry-five/internal/visible"
 	"dsh-retry-five/patcher"
 	"dsh-retry-five/patcher/msg"
 )
@@ -22,7 +25,6 @@ var (
 		msg.T("unknown codes", "未知错误码"),
 		msg.T("empty responses", "无有效响应"),
 	}
-	notVerified = []msg.Text{msg.T("a real provider", "真实上游"), msg.T("the app's UI", "应用界面")}
 
 	restart = msg.T("This takes effect only after you quit DSH completely and start it again.", "需完全退出 DSH 再重启后才会生效。")
 
@@ -35,12 +37,35 @@ var (
 	}
 )
 
+// notVerified lists what no test has shown of this patch, on the system goos.
+func notVerified(r *patcher.Report, goos string) []msg.Text {
+	list := []msg.Text{msg.T("a real provider", "真实上游"), msg.T("the app's UI", "应用界面")}
+	if r.DesktopVersion != "" {
+		list = append(list, msg.T("a start in real Electron", "在真实的 Electron 中启动"))
+	}
+	if slices.ContainsFunc(r.Notes, func(note patcher.Note) bool { return note.Code == "macos-seal" }) {
+		list = append(list, msg.T("whether macOS opens the patched app", "macOS 是否允许打开打过补丁的应用"))
+	}
+	switch goos {
+	case "windows":
+		list = append(list, msg.T("real Windows (this program was tried only under Wine)", "真实的 Windows（本程序只在 Wine 下测试过）"))
+	case "darwin":
+		list = append(list, msg.T("macOS (this program was not tried on it)", "macOS（本程序未在其上测试过）"))
+	}
+	return list
+}
+
+// again says how to run another command on the same install, without its path.
+func again(command string) msg.Text {
+	return msg.T(`run "dsh-retry-five %s", with the same path if you gave one`, "运行“dsh-retry-five %s”（这次如果给了路径，请加上同一个路径）", command)
+}
+
 func (p *printer) applied(in *invocation, r *patcher.Report) {
 	switch {
 	case in.options.DryRun:
 		// Only the diff goes to standard output, so that it can be saved.
 		if isTerminal(os.Stdout) {
-			fmt.Fprint(os.Stdout, visible(r.Diff, inCode))
+			fmt.Fprint(os.Stdout, visible.Code(r.Diff))
 		} else {
 			fmt.Fprint(p.w, r.Diff)
 		}
@@ -60,7 +85,11 @@ func (p *printer) applied(in *invocation, r *patcher.Report) {
 	p.field(msg.Text{}, join(covers[5:]))
 	p.test(r.Test)
 	p.backup(r.Backup)
-	p.field(msg.T("Not verified", "未验证"), join(notVerified))
+	unverified := notVerified(r, runtime.GOOS)
+	p.field(msg.T("Not verified", "未验证"), join(unverified[:2]))
+	if len(unverified) > 2 {
+		p.field(msg.Text{}, join(unverified[2:]))
+	}
 	p.notes(r)
 }
 
@@ -146,7 +175,7 @@ func (p *printer) test(t *patcher.Tested) {
 	label := msg.T("Test", "测试")
 	switch {
 	case t == nil:
-		p.field(label, msg.T("not tested this time; run: dsh-retry-five test [ROOT]", "本次未测试；可运行 dsh-retry-five test [ROOT]"))
+		p.field(label, msg.T("not tested this time; to test, %s", "本次未测试；如需测试，%s", again("test")))
 	case t.Outcome != "passed":
 		p.field(label, msg.T("not tested: %s", "未测试：%s", t.Reason))
 	default:
@@ -159,8 +188,8 @@ func (p *printer) test(t *patcher.Tested) {
 
 func (p *printer) backup(b *patcher.Backup) {
 	if text, ok := map[patcher.BackupState]msg.Text{
-		patcher.BackupOK:      msg.T("dsh-retry-five restore [ROOT]; the backup is in %s", "dsh-retry-five restore [ROOT]；备份位于 %s", b.Path),
-		patcher.BackupGit:     msg.T("dsh-retry-five restore [ROOT], or Git", "dsh-retry-five restore [ROOT]，或使用 Git"),
+		patcher.BackupOK:      again("restore"),
+		patcher.BackupGit:     msg.T("%s, or use Git", "%s，或使用 Git", again("restore")),
 		patcher.BackupMissing: msg.T("the backup in %s is missing", "%s 中的备份缺失", b.Path),
 		patcher.BackupDamaged: msg.T("the backup in %s is damaged", "%s 中的备份已损坏", b.Path),
 		patcher.BackupStale: msg.T("the backup in %s is stale: the app was updated or put back since, and apply makes a new one",
@@ -169,6 +198,9 @@ func (p *printer) backup(b *patcher.Backup) {
 			"打补丁之后此安装又被其他工具改动过，因此不会用 %s 中的备份回滚", b.Path),
 	}[b.State]; ok {
 		p.field(msg.T("Rollback", "回滚"), text)
+	}
+	if b.State == patcher.BackupOK {
+		p.field(msg.Text{}, msg.T("the backup is in %s", "备份位于 %s", b.Path))
 	}
 }
 
