@@ -18,6 +18,7 @@ const blockSize = 4 << 20
 
 // TestOfficial reads what @electron/asar packs, and has it read what we write.
 func TestOfficial(t *testing.T) {
+	fixtures.NeedsDownload(t)
 	files := map[string]string{
 		"lib/index.js":    "twin",
 		"lib/twin.js":     "twin",

@@ -53,6 +53,7 @@ func (b build) expectHash(t *testing.T, out string, args ...string) {
 }
 
 func TestRepackScript(t *testing.T) {
+	fixtures.NeedsDownload(t)
 	program := fixtures.Must(t, func() (string, error) { return fixtures.Program(t.TempDir()) })
 	jq, err := exec.LookPath("jq")
 	if err != nil {

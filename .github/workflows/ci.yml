@@ -13,6 +13,9 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+        with:
+          # The tests build the first release from its commit.
+          fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
