@@ -19,7 +19,7 @@ import (
 // sample builds an install. changed reports whether its archive has changed since.
 func sample(t *testing.T) (root string, changed func() bool) {
 	root = t.TempDir()
-	if err := (fixtures.Sample{}).Build(root); err != nil {
+	if err := (fixtures.Sample{StandIn: true}).Build(root); err != nil {
 		t.Fatal(err)
 	}
 	read := func() []byte {
