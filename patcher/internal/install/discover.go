@@ -12,7 +12,7 @@ import (
 // usualPlaces lists the folders that the installers for goos choose by default.
 func usualPlaces(goos string, getenv func(string) string) []string {
 	var parents []string
-	under := func(variable, sub string) {
+	add := func(variable, sub string) {
 		if dir := getenv(variable); dir != "" {
 			parents = append(parents, filepath.Join(dir, sub))
 		}
@@ -21,12 +21,12 @@ func usualPlaces(goos string, getenv func(string) string) []string {
 	names := []string{"DSH Desktop", "DeepSeek Harness", "dsh-desktop", "deepseek-harness"}
 	switch goos {
 	case "windows":
-		under("LOCALAPPDATA", "Programs")
-		under("ProgramFiles", "")
-		under("ProgramFiles(x86)", "")
+		add("LOCALAPPDATA", "Programs")
+		add("ProgramFiles", "")
+		add("ProgramFiles(x86)", "")
 	case "darwin":
 		parents = []string{"/Applications"}
-		under("HOME", "Applications")
+		add("HOME", "Applications")
 		names = []string{"DSH Desktop.app", "DeepSeek Harness.app"}
 	default:
 		parents = []string{"/opt", "/usr/lib"}
@@ -40,45 +40,135 @@ func usualPlaces(goos string, getenv func(string) string) []string {
 	return places
 }
 
-// discover returns the current folder if it is an install, and else the only
-// install among places.
-func discover(places []string) (*Install, error) {
+// A search returns the installs in one kind of place. It passes over what it cannot read.
+type search func() []*Install
+
+// searches lists where to look if the usual places are empty, likeliest first.
+func (u user) searches() []search {
+	return []search{u.otherApps, commandOnPath, u.runningCommands, u.storedCommands}
+}
+
+// All returns every install that can be found, likeliest first.
+func All() []*Install {
+	u := currentUser()
+	var all []*Install
+	if in, _ := inCurrentFolder(); in != nil {
+		all = append(all, in)
+	}
+	for _, place := range usualPlaces(hostOS, u.getenv) {
+		if in, _ := appAt(place); in != nil {
+			all = append(all, in)
+		}
+	}
+	for _, look := range append([]search{commandsHere}, u.searches()...) {
+		all = append(all, look()...)
+	}
+	return distinct(all)
+}
+
+// discover returns the current folder if it is an install, else the only app
+// among places, else the only install of the first search that finds any.
+func discover(places []string, searches ...search) (*Install, error) {
+	if in, err := inCurrentFolder(); in != nil || err != nil {
+		return in, err
+	}
+	var found []*Install
+	for _, place := range places {
+		in, err := appAt(place)
+		if err != nil {
+			return nil, err
+		} else if in != nil {
+			found = append(found, in)
+		}
+	}
+	for _, look := range append([]search{commandsHere}, searches...) {
+		if len(found) == 0 {
+			found = look()
+		}
+	}
+	switch {
+	case len(found) > 0:
+		return only(found)
+	case slices.ContainsFunc(append(commandFiles(), "."), isSDK):
+		return nil, ErrSDK
+	}
+	return nil, ErrNoneFound
+}
+
+// ErrNoneFound means that no install was named, and none could be found.
+var ErrNoneFound = msg.Refuse("not-found",
+	msg.T("found no DSH install in the current folder or in the usual places", "在当前目录和常见的安装位置都没有找到 DSH"), giveInstall)
+
+func only(found []*Install) (*Install, error) {
+	var roots []string
+	for _, in := range distinct(found) {
+		roots = append(roots, in.Root)
+	}
+	switch len(roots) {
+	case 0:
+		return nil, errNoInstall
+	case 1:
+		return found[0], nil
+	}
+	return nil, msg.Refuse("several-installs",
+		msg.T("found %d DSH installs:\n  %s", "找到 %d 处 DSH 安装：\n  %s", len(roots), strings.Join(roots, "\n  ")),
+		msg.T("run the command again with the one you mean after it, in quotes", "请在命令后加上要处理的那一处路径（带引号），再运行一次"))
+}
+
+func distinct(all []*Install) (kept []*Install) {
+	for _, in := range all {
+		if !slices.ContainsFunc(kept, func(have *Install) bool { return have.Root == in.Root }) {
+			kept = append(kept, in)
+		}
+	}
+	return kept
+}
+
+// inCurrentFolder returns the install that the current folder is, or nil.
+func inCurrentFolder() (*Install, error) {
 	here, err := resolveTyped(".", giveInstall)
 	if err != nil {
 		return nil, err
 	}
 	in, err := locate(here)
-	if err == nil && !in.unrelated() || err != nil && !errors.Is(err, errNoInstall) {
-		return in, err
+	if errors.Is(err, errNoInstall) || err == nil && in.unrelated() {
+		return nil, nil
 	}
-	var roots []string
-	for _, place := range places {
-		dir, err := filepath.EvalSymlinks(place)
-		if absent(err) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		found, err := enclosingApp(dir)
-		if errors.Is(err, errNoInstall) {
-			continue // what an uninstaller left
-		} else if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(roots, found.Root) {
-			in, roots = found, append(roots, found.Root)
+	return in, err
+}
+
+// appAt returns the app that the folder place is the top of or a part of, or nil.
+func appAt(place string) (*Install, error) {
+	dir, err := filepath.EvalSymlinks(place)
+	if absent(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	in, err := enclosingApp(dir)
+	if errors.Is(err, errNoInstall) {
+		return nil, nil // what an uninstaller left
+	}
+	return in, err
+}
+
+// otherApps returns the apps that the registry knows or that are running.
+// Their names say nothing, so each must hold the harness.
+func (u user) otherApps() []*Install {
+	places := registeredPlaces()
+	for _, p := range processes() {
+		if filepath.IsAbs(p.exe) && !p.foreignTo(u) {
+			places = append(places, filepath.Dir(p.exe))
 		}
 	}
-	switch len(roots) {
-	case 0:
-		return nil, msg.Refuse("not-found",
-			msg.T("found no DSH install in the current folder or in the usual places", "在当前目录和常见的安装位置都没有找到 DSH"), giveInstall)
-	case 1:
-		return in, nil
+	slices.Sort(places)
+	var apps []*Install
+	for _, place := range slices.Compact(places) {
+		if in, _ := appAt(place); in != nil {
+			apps = append(apps, in)
+		}
 	}
-	return nil, msg.Refuse("several-installs",
-		msg.T("found %d DSH installs:\n  %s", "找到 %d 处 DSH 安装：\n  %s", len(roots), strings.Join(roots, "\n  ")),
-		msg.T("run the command again with the one you mean after it, in quotes", "请在命令后加上要处理的那一处路径（带引号），再运行一次"))
+	return slices.DeleteFunc(distinct(apps), func(in *Install) bool { return !in.identify(nil).harness })
 }
 
 // unrelated reports whether in is only a node_modules with nothing of DSH in

@@ -56,16 +56,19 @@ func (in *Install) Path(rel string) string {
 // it, and every way to name one install gives the same result.
 //
 // If root is "", Find takes the current folder if that is an install, and else
-// the only install in the usual places.
+// the only install in the likeliest kind of place that has any.
 func Find(root string) (*Install, error) {
 	if root == "" {
-		return discover(usualPlaces(hostOS, os.Getenv))
+		return discover(usualPlaces(hostOS, currentUser().getenv), currentUser().searches()...)
 	}
 	name, err := resolveTyped(root, giveInstall)
 	if err != nil {
 		return nil, err
 	}
 	in, err := locate(name)
+	if errors.Is(err, errNoInstall) {
+		in, err = locateCommand(name)
+	}
 	if errors.Is(err, errNoInstall) {
 		return nil, msg.Refuse("not-found", msg.T("%s is not a DSH install", "%s 不是 DSH 的安装位置", root), giveInstall)
 	}
@@ -75,8 +78,8 @@ func Find(root string) (*Install, error) {
 var errNoInstall = errors.New("not an install")
 
 var giveInstall = msg.T(
-	"give the folder that DSH is installed in, its app.asar or .app, a folder that holds node_modules, or a Git checkout of the harness",
-	"请给出 DSH 的安装目录、其中的 app.asar 或 .app、含有 node_modules 的目录，或 Harness 的 Git 仓库")
+	"give the folder that DSH is installed in, its app.asar or .app, the dsh command, a folder that holds node_modules, or a Git checkout of the harness",
+	"请给出 DSH 的安装目录、其中的 app.asar 或 .app、dsh 命令、含有 node_modules 的目录，或 Harness 的 Git 仓库")
 
 // locate returns the install that the real path name stands for, or errNoInstall.
 func locate(name string) (*Install, error) {
@@ -111,7 +114,7 @@ func locate(name string) (*Install, error) {
 	} else if strings.EqualFold(filepath.Base(dir), nodeModules) {
 		dir = parent
 	}
-	return plainFolder(dir)
+	return plainFolder(backedUp(dir))
 }
 
 // enclosingApp returns the app that dir is the top of or a part of. The parts

@@ -5,7 +5,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // A Kind says what a [Neighbour] does to the patch.
@@ -52,8 +51,8 @@ type Neighbour struct {
 // passes over what it cannot read.
 func (in *Install) Neighbours(c *Contents) []Neighbour {
 	found := slices.Clone(c.plugins)
-	for _, home := range harnessHomes() {
-		profiles := &Install{Root: filepath.Join(home, "profiles")}
+	for _, home := range currentUser().knownHomes() {
+		profiles := &Install{Root: filepath.Join(home.Dir, "profiles")}
 		t := profiles.disk()
 		for _, profile := range t.list(".") {
 			dir := profile.Name()
@@ -86,24 +85,4 @@ func addNeighbour(list []Neighbour, s store, n Neighbour, dir string) []Neighbou
 		return list
 	}
 	return append(list, n)
-}
-
-// harnessHomes lists the folders where a harness may keep its profiles.
-func harnessHomes() []string {
-	var homes []string
-	configured := os.Getenv("DSH_HOME")
-	if dir, err := os.UserHomeDir(); err == nil {
-		homes = append(homes, filepath.Join(dir, ".dsh"))
-		if rest, ok := strings.CutPrefix(configured, "~"); ok { // the harness expands it too
-			configured = filepath.Join(dir, rest)
-		}
-	}
-	if dir, err := filepath.Abs(configured); err == nil && configured != "" {
-		homes = append(homes, dir)
-	}
-	// This is Electron's appData on each platform.
-	if dir, err := os.UserConfigDir(); err == nil {
-		homes = append(homes, filepath.Join(dir, "dsh-desktop", "harness"))
-	}
-	return homes
 }

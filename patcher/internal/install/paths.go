@@ -16,11 +16,10 @@ import (
 // hint is for a path that does not exist.
 func resolveTyped(typed string, hint msg.Text) (string, error) {
 	// cmd.exe reads the end of "C:\DSH\" as an escaped quote, and passes it on.
-	names := []string{typed, strings.Trim(typed, `" `)}
+	// Most shells pass on the quotes of a Chinese keyboard too.
+	unquoted := strings.Trim(typed, `"' “”‘’「」『』＂`)
 	// No shell expands the ~ of a path that is in quotes for its spaces.
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(filepath.ToSlash(typed), "~/") {
-		names = append(names, filepath.Join(home, typed[1:]))
-	}
+	names := []string{typed, strings.Trim(typed, `" `), unquoted, currentUser().expand(unquoted)}
 	for _, name := range names {
 		if name == "" {
 			continue

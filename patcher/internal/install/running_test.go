@@ -27,14 +27,14 @@ func TestMain(m *testing.M) {
 }
 
 // start runs a copy of the test binary as exe, holding the named file open until stop.
-func start(t *testing.T, exe, hold string) (stop func()) {
+func start(t *testing.T, exe, hold string, args ...string) (stop func()) {
 	t.Helper()
 	self, err := os.Executable()
 	must(t, err)
 	data, err := os.ReadFile(self)
 	must(t, err)
 	must(t, os.WriteFile(exe, data, 0o755))
-	cmd := exec.Command(exe)
+	cmd := exec.Command(exe, args...)
 	cmd.Env = append(os.Environ(), "INSTALL_TEST_HOLD="+hold)
 	stdin, err := cmd.StdinPipe()
 	must(t, err)
@@ -76,6 +76,27 @@ func TestRunning(t *testing.T) {
 				t.Errorf("after it quit: got %v, %v", got, err)
 			}
 		})
+	}
+}
+
+func TestARunningCommandCounts(t *testing.T) {
+	dir := write(t, npmGlobal("npm"), npmGlobal("other"), command("project/deep/node_modules"), three("project/node_modules"))
+	t.Chdir(dir)
+	for _, tt := range []struct {
+		exe, script, root string
+		want              bool
+	}{
+		{"node.exe", filepath.Join(dir, "npm/bin/dsh"), "npm", true},
+		{"node.exe", "npm/lib/node_modules/" + commandScript, "npm/lib", true},
+		{"node.exe", "other/bin/dsh", "npm", false},
+		{"node.exe", "project/deep/node_modules/" + commandScript, "project", false},
+		{"editor.exe", "npm/bin/dsh", "npm", false},
+	} {
+		stop := start(t, filepath.Join(dir, tt.exe), dir, tt.script, "web")
+		if got, err := find(t, tt.root).Running(); err != nil || got != tt.want {
+			t.Errorf("%s %s in %s: got %v, %v", tt.exe, tt.script, tt.root, got, err)
+		}
+		stop()
 	}
 }
 

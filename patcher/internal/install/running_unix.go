@@ -10,13 +10,10 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
-// Running reports whether the app is running: whether a process that is not a
-// copy of this program was started from the install or, on Linux, holds its
-// archive open. Processes that the user may not inspect are not seen.
-func (in *Install) Running() (bool, error) {
-	if in.Platform == "" && in.Archive == "" {
-		return false, nil
-	}
+// appRunning reports whether a process that is not a copy of this program was
+// started from the install or, on Linux, holds its archive open. Processes that
+// the user may not inspect are not seen.
+func (in *Install) appRunning() (bool, error) {
 	pids, err := process.Pids()
 	if err != nil {
 		return false, err

@@ -8,9 +8,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Running reports whether the app is running: whether its archive is held open
-// or its executable is in use. Close any [Contents] first.
-func (in *Install) Running() (bool, error) {
+// appRunning reports whether the app's archive is held open or its executable is in use.
+func (in *Install) appRunning() (bool, error) {
 	if held, err := in.held(); !held {
 		return false, err
 	}

@@ -147,15 +147,15 @@ func badArchive(name string, err error) error {
 	switch {
 	case errors.Is(err, asar.ErrTruncated):
 		return msg.Refuse(code,
-			msg.T("%s is cut short (%v)", "%s 不完整，末尾被截断（%v）", name, reason(err)),
+			msg.T("%s is cut short (%v)", "%[1]s 不完整，末尾被截断", name, reason(err)),
 			msg.T("a download, update or copy may not have finished: let it finish, or install DSH again", "下载、更新或复制可能没有完成：请等它完成，或重新安装 DSH"))
 	case errors.Is(err, asar.ErrLimit):
 		return msg.Refuse(code,
-			msg.T("%s is past a limit (%v)", "%s 超出了上限（%v）", name, reason(err)),
+			msg.T("%s is past a limit (%v)", "%[1]s 超出了上限", name, reason(err)),
 			msg.T("the limits are far above any known release: if DSH starts from this archive, report its version", "这些上限远高于已知的任何版本：如果 DSH 能用这个归档启动，请反馈它的版本号"))
 	case errors.Is(err, asar.ErrFormat):
 		return msg.Refuse(code,
-			msg.T("%s is not a valid asar archive (%v)", "%s 不是有效的 asar 归档（%v）", name, reason(err)),
+			msg.T("%s is not a valid asar archive (%v)", "%[1]s 不是有效的 asar 归档", name, reason(err)),
 			msg.T("check that it is the right file; if it is, it is damaged: install DSH again", "请确认没有选错文件；如果没错，说明它已损坏，请重新安装 DSH"))
 	}
 	return err

@@ -110,11 +110,14 @@ func (t *tree) walkModules(dir string) {
 	// pnpm keeps each package in .pnpm/ID/node_modules, and others do likewise.
 	for _, entry := range entries {
 		if slices.Contains([]string{".pnpm", ".store", ".bun"}, entry.Name()) {
-			store := path.Join(dir, entry.Name())
-			for _, id := range t.list(store) {
-				t.walkModules(path.Join(store, id.Name(), nodeModules))
-			}
+			t.walkStore(path.Join(dir, entry.Name()))
 		}
+	}
+}
+
+func (t *tree) walkStore(dir string) {
+	for _, id := range t.list(dir) {
+		t.walkModules(path.Join(dir, id.Name(), nodeModules))
 	}
 }
 
@@ -154,4 +157,5 @@ func (in *Install) walkPlain(t *tree) {
 			t.walkModules(dir)
 		}
 	}
+	t.walkStore(".pnpm") // in its global folder, pnpm keeps it beside node_modules
 }

@@ -1,0 +1,149 @@
+package install
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"dsh-retry-five/patcher/msg"
+)
+
+// A Home is where a harness keeps its profiles, conversations and settings.
+type Home struct {
+	// Dir is absolute, with links resolved. The folder need not exist yet.
+	Dir string
+	// Label names it without an absolute path, such as "~/.dsh" or "$DSH_HOME".
+	Label string
+}
+
+var giveHome = msg.T("add --home with the folder that DSH uses as DSH_HOME, which holds its profiles folder",
+	"请加上 --home 并给出 DSH 的主目录（即 DSH_HOME，其中有 profiles 文件夹）")
+
+// FindHome returns the home that a person typed, which must exist. If typed is
+// "", it returns the one that the install would use. With no install, or an app
+// that we do not know, that is DSH_HOME, else the only home that the user has.
+//
+// in and c may be nil.
+func FindHome(typed string, in *Install, c *Contents) (Home, error) {
+	u := currentUser()
+	if typed != "" {
+		dir, err := resolveTyped(typed, giveHome)
+		if err == nil && !isDir(dir) {
+			err = msg.Refuse("not-found", msg.T("%s is not a folder", "%s 不是文件夹", typed), giveHome)
+		}
+		return u.homeAt(dir, "--home"), err
+	}
+	home := u.productHome(in, c)
+	if home = cmp.Or(home, u.configuredHome()); home.Dir != "" {
+		return home, nil
+	}
+
+	var labels []string
+	for _, known := range u.knownHomes() {
+		if isDir(known.Dir) {
+			home, labels = known, append(labels, known.Label)
+		}
+	}
+	switch len(labels) {
+	case 0:
+		return Home{}, msg.Refuse("home-needed", msg.T("found no DSH home", "没有找到 DSH 的主目录"), giveHome)
+	case 1:
+		return home, nil
+	}
+	return Home{}, msg.Refuse("home-needed",
+		msg.T("found %d DSH homes:\n  %s", "找到 %d 个 DSH 主目录：\n  %s", len(labels), strings.Join(labels, "\n  ")), giveHome)
+}
+
+// HomeConfigured reports whether DSH_HOME is set.
+func HomeConfigured() bool { return currentUser().configuredHome().Dir != "" }
+
+// productHome returns the home that the install would use, if we know the product.
+func (u user) productHome(in *Install, c *Contents) Home {
+	if in == nil {
+		return Home{}
+	}
+	shared := cmp.Or(u.configuredHome(), u.dotHome(".dsh"))
+	if !in.IsApp() {
+		return shared
+	}
+	switch p := in.identify(c); {
+	case p.official || p.Name == scope+"dsh-desktop":
+		return shared
+	case p.Name == "dsh-plugin-desktop":
+		return cmp.Or(u.chosenHome("DSH Desktop"), shared)
+	case p.Name == "dsh-plugin-desktop-beta":
+		// Early betas shared the stable app's home.
+		if own := u.dotHome(".dsh-beta"); isDir(own.Dir) {
+			shared = cmp.Or(u.configuredHome(), own)
+		}
+		return cmp.Or(u.chosenHome("DSH Desktop Beta"), shared)
+	case filepath.IsLocal(p.Identity.UserDataDirectory):
+		return u.desktopHome(p.Identity.UserDataDirectory)
+	case p.Name == "dsh-desktop":
+		return u.desktopHome(p.Name)
+	}
+	return Home{}
+}
+
+// knownHomes lists the homes of the products that we know, whether they exist or not.
+func (u user) knownHomes() (homes []Home) {
+	for _, home := range []Home{u.dotHome(".dsh"), u.configuredHome(), u.desktopHome("dsh-desktop"), u.chosenHome("DSH Desktop")} {
+		if home.Dir != "" && !slices.ContainsFunc(homes, func(have Home) bool { return have.Dir == home.Dir }) {
+			homes = append(homes, home)
+		}
+	}
+	return homes
+}
+
+func (u user) dotHome(name string) Home { return u.homeAt(under(u.home, name), "~/"+name) }
+
+func (u user) configuredHome() Home {
+	if dir := os.Getenv("DSH_HOME"); strings.TrimSpace(dir) != "" {
+		return u.homeAt(u.expand(dir), "$DSH_HOME")
+	}
+	return Home{}
+}
+
+// desktopHome is the home of dataelement's app, which sets DSH_HOME itself.
+func (u user) desktopHome(userData string) Home {
+	return u.homeAt(under(u.appData(), userData, "harness"), "<appData>/"+userData+"/harness")
+}
+
+// chosenHome is the home that the user has picked in anywhere-labs' app, if any.
+func (u user) chosenHome(userData string) Home {
+	data, _ := os.ReadFile(under(u.appData(), userData, "data-directory", "state.json"))
+	var state struct{ ActiveHome string }
+	decode(data, &state)
+	return u.homeAt(state.ActiveHome, "<activeHome>")
+}
+
+// homeAt returns the home in dir, or none for "". label serves where dir lies
+// outside the user's folder.
+func (u user) homeAt(dir, label string) Home {
+	abs, err := filepath.Abs(dir)
+	if dir == "" || err != nil {
+		return Home{}
+	}
+	if rel, inside := (&Install{Root: u.home}).relative(abs); inside && rel != "." {
+		label = "~/" + rel
+	}
+	return Home{resolveExisting(abs), label}
+}
+
+// resolveExisting resolves the links in as much of an absolute path as exists.
+func resolveExisting(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(name); parent != name {
+		return filepath.Join(resolveExisting(parent), filepath.Base(name))
+	}
+	return name
+}
+
+func isDir(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
