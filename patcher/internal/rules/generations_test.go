@@ -38,6 +38,33 @@ func TestEveryGenerationPassesTheTable(t *testing.T) {
 	}
 }
 
+func TestThePluginPassesTheTable(t *testing.T) {
+	plugin, err := rules.Plugin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, generation := range chosenGenerations(t) {
+		t.Run(generation.Name, func(t *testing.T) {
+			t.Parallel()
+			passesTheTable(t, selftest.Target{Packages: buildGeneration(t, generation), Plugin: plugin})
+		})
+	}
+}
+
+func TestThePluginStandsAsideWhollyForThePatch(t *testing.T) {
+	plugin, err := rules.Plugin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Were either of these reached, the case would fail.
+	plugin = append(plugin, "retryFiveGuard = retryFiveDecide = () => process.exit(1)"...)
+	subject := selftest.Target{Packages: buildGeneration(t, generations.Usual[0]), Sources: map[string][]byte{}, Plugin: plugin}
+	for pkg, folder := range subject.Packages {
+		subject.Sources[pkg] = patchedFile(t, pkg, filepath.Join(folder, "lib", "index.js"))
+	}
+	passes(t, subject, []string{"pi-ai/http-401", "deepseek/http-401", "pi-ai/only-reasoning"})
+}
+
 func chosenGenerations(t *testing.T) (chosen []generations.Generation) {
 	t.Helper()
 	known := map[string][]generations.Generation{"usual": generations.Usual, "others": generations.Others, "all": generations.All}
@@ -71,7 +98,11 @@ func buildGeneration(t *testing.T, generation generations.Generation) map[string
 // passesTheTable wants every chosen case to be driven, and to pass.
 func passesTheTable(t *testing.T, subject selftest.Target) {
 	t.Helper()
-	only := strings.FieldsFunc(*casesFlag, func(r rune) bool { return r == ',' })
+	passes(t, subject, strings.FieldsFunc(*casesFlag, func(r rune) bool { return r == ',' }))
+}
+
+func passes(t *testing.T, subject selftest.Target, only []string) {
+	t.Helper()
 	result, err := selftest.Run(t.Context(), selftest.Options{
 		Runtimes: []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}},
 		Subject:  subject,

@@ -56,6 +56,11 @@ const answersItself = act.middleware(async function* () {
   yield { type: 'finish', reason: { kind: 'error', failure: { message: 'it failed', code: 'TRANSPORT' } } }
 })
 
+/** Hands the adapter a request that is no JSON. */
+const unserialisable = act.middleware((next, trial, options) => options.sessionId === undefined ? next() : trial.ctx.llm.stream({
+  ...options, sessionId: undefined, tools: [{ name: 'odd', description: '', parameters: { type: 'object', properties: { n: { const: 1n } } } }],
+}))
+
 /** @type {Actor} */
 const unreadableKeys = trial => trial.ctx.provide('credentials', { resolve: async () => { throw new Error('the key store cannot be read') } })
 
@@ -103,6 +108,7 @@ const shared = {
 
   'port-that-fetch-refuses': localFault(undefined, { provider: { baseURL: BLOCKED_URL } }),
   'unreadable-key-store': localFault(undefined, { setUp: unreadableKeys }),
+  'unserialisable-request': localFault(undefined, { setUp: unserialisable }),
   // Silence proves nothing here, so these are upstream.
   'foreign-fetch': failsForEver(answer, { fetch: async () => { throw new TypeError('fetch failed') }, unsent: true }),
   'middleware-answers-itself': failsForEver(answer, { setUp: answersItself, unsent: true }),
