@@ -23,7 +23,11 @@ const rejected = (...replies) => failsForEver(answer, { ...shipped, script: [...
 
 /** @type {(broken: import('./replies.mjs').Reply) => Row} It is retried, and the saved conversation opens and goes on. */
 const forgotten = broken => recovers([broken, answer], {
-  ...shipped, setUp: trial => Promise.all([act.tool()(trial), act.persistence(trial)]), drive: act.restarts, check: act.historySent, unpatched: 'unseen',
+  ...shipped,
+  setUp: trial => Promise.all([act.tool()(trial), act.persistence(trial)]),
+  drive: act.restarts,
+  check: trial => trial.attempts[1]?.number === 2 ? act.historySent(trial) : 'the broken call was accepted',
+  unpatched: 'unseen',
 })
 
 /** @type {(script: import('./replies.mjs').Reply[]) => Row} */
