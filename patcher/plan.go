@@ -50,9 +50,12 @@ func commit(ctx context.Context, s *survey, p *plan) error {
 		for name, before := range s.seen {
 			if now, err := os.Stat(s.path(name)); err != nil || !os.SameFile(now, before) ||
 				now.Size() != before.Size() || !now.ModTime().Equal(before.ModTime()) {
-				return msg.Refuse("changed-meanwhile",
-					msg.T("%s was changed by another program meanwhile", "%s 在此期间被其他程序改动了", name),
-					msg.T("let the update finish, then run this again", "请等更新结束后重新运行"))
+				return errChangedMeanwhile(name)
+			}
+		}
+		for _, name := range s.files {
+			if _, err := os.Stat(s.path(name)); err == nil && s.seen[name] == nil {
+				return errChangedMeanwhile(name)
 			}
 		}
 		if err := ctx.Err(); err != nil {
@@ -65,4 +68,10 @@ func commit(ctx context.Context, s *survey, p *plan) error {
 		return errRunning
 	}
 	return withRoom(err, txn.Size(p.changes))
+}
+
+func errChangedMeanwhile(name string) error {
+	return msg.Refuse("changed-meanwhile",
+		msg.T("%s was changed by another program meanwhile", "%s 在此期间被其他程序改动了", name),
+		msg.T("let the update finish, then run this again", "请等更新结束后重新运行"))
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // routes is in the order of preference.
-var routes = []route{archiveRoute{}, filesRoute{}, hookRoute{}, sourceRoute{}}
+var routes = []route{archiveRoute{}, filesRoute{}, hookRoute{}, sourceRoute{}, pluginRoute{}}
 
 // A route is one way to put the patch in force. No method writes anything.
 type route interface {

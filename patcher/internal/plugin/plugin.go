@@ -36,10 +36,10 @@ const maxSize = 1 << 20
 // a folder above, and turn the row off if its peers did not match.
 type manifest struct {
 	// DSH sends Name and Version with its DeepSeek requests, and needs both.
-	Name       string `json:"name"`
-	Version    string `json:"version"`
-	Private    bool   `json:"private"`
-	TestedWith string `json:"testedWith,omitzero"`
+	Name        string `json:"name"`
+	Version     string `json:"version"`
+	Private     bool   `json:"private"`
+	InstalledOn string `json:"installedOn,omitzero"`
 }
 
 const packageName = "dsh-retry-five"
@@ -108,9 +108,8 @@ func errInTheWay(name string) error {
 // Module returns the plugin's code as it is installed, or nil.
 func (h *Home) Module() []byte { return h.files[ModuleFile] }
 
-// TestedWith returns the harness version on which the plugin passed the
-// behaviour test when it was installed, or "".
-func (h *Home) TestedWith() string { return h.manifest.TestedWith }
+// InstalledOn returns the version of the harness that the plugin was installed on, or "".
+func (h *Home) InstalledOn() string { return h.manifest.InstalledOn }
 
 // Err returns why the patch file cannot be read, or nil.
 func (h *Home) Err() error { return h.listErr }
@@ -153,8 +152,8 @@ type Edit struct {
 }
 
 // Install returns the edits, in order, that make the home hold the plugin whose
-// code is given. testedWith is what [Home.TestedWith] will return.
-func (h *Home) Install(code []byte, testedWith string) ([]Edit, error) {
+// code is given. installedOn is what [Home.InstalledOn] will return.
+func (h *Home) Install(code []byte, installedOn string) ([]Edit, error) {
 	if h.foreign() {
 		return nil, errInTheWay(Folder)
 	}
@@ -163,7 +162,7 @@ func (h *Home) Install(code []byte, testedWith string) ([]Edit, error) {
 		return nil, err
 	}
 	// The version is the layout's: the code is told apart by its bytes.
-	described, err := json.MarshalIndent(manifest{packageName, "1.0.0", true, testedWith}, "", "  ")
+	described, err := json.MarshalIndent(manifest{packageName, "1.0.0", true, installedOn}, "", "  ")
 	if err != nil {
 		return nil, err
 	}

@@ -61,8 +61,8 @@ func TestTheRowIsWrittenLastAndRemovedFirst(t *testing.T) {
 	}
 	h = carryOut(t, h.Dir, edits)
 	edits, err = h.Remove()
-	if must(t, err); h.State(code) != Installed || h.TestedWith() != "0.2.1" || !slices.Equal(names(edits), []string{PatchFile, ModuleFile, ManifestFile}) {
-		t.Fatalf("%s on %q, with edits to %q", h.State(code), h.TestedWith(), names(edits))
+	if must(t, err); h.State(code) != Installed || h.InstalledOn() != "0.2.1" || !slices.Equal(names(edits), []string{PatchFile, ModuleFile, ManifestFile}) {
+		t.Fatalf("%s on %q, with edits to %q", h.State(code), h.InstalledOn(), names(edits))
 	}
 	if h = carryOut(t, h.Dir, edits); len(h.files) > 0 {
 		t.Errorf("left %q", slices.Collect(maps.Keys(h.files)))

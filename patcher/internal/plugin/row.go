@@ -56,6 +56,12 @@ func newRow(module string) (row, error) {
 	}, nil
 }
 
+// SampleRow returns the row as it would be for a home named /HOME.
+func SampleRow() []byte {
+	r, _ := newRow("/HOME/" + ModuleFile)
+	return []byte(r.block(addedMark, "\n") + "\n")
+}
+
 // block returns the row for a block list, from its dash to its last quote.
 // newline holds the list's indentation too.
 func (r row) block(mark, newline string) string {

@@ -72,7 +72,8 @@ func Probe(root string, paths []string) error {
 
 // Sweep removes what a killed run staged beside the given paths and anywhere
 // under the folder dir. Then it removes dir's empty folders, dir itself and its
-// parent if they are empty. Whatever it cannot remove is left for the next run.
+// parent if they are empty, but never root. Whatever it cannot remove is left
+// for the next run.
 func Sweep(root string, paths []string, dir string) {
 	var dirs []string
 	_ = fs.WalkDir(os.DirFS(root), dir, func(name string, entry fs.DirEntry, err error) error {
@@ -92,7 +93,7 @@ func Sweep(root string, paths []string, dir string) {
 	}
 	for _, name := range slices.Backward(append([]string{path.Dir(dir)}, dirs...)) {
 		// The Tree field asks resolve for a real folder.
-		if target, err := resolve(root, Change{Path: name, Tree: name}); err == nil && fault("rmdir", target) == nil {
+		if target, err := resolve(root, Change{Path: name, Tree: name}); err == nil && name != "." && fault("rmdir", target) == nil {
 			_ = os.Remove(target)
 		}
 	}

@@ -1,0 +1,33 @@
+package patcher
+
+import "dsh-retry-five/patcher/internal/install"
+
+// Found is an install that [Installs] has found.
+type Found struct {
+	// Root is absolute, and names the install to the other functions.
+	Root string
+	Kind FoundKind
+}
+
+// A FoundKind says what kind of DSH an install is.
+type FoundKind string
+
+// The kinds.
+const (
+	App     FoundKind = "app"     // a desktop app
+	Command FoundKind = "command" // the dsh command, another folder of packages, or a checkout
+)
+
+// Installs returns every install in the places where an empty root is looked
+// for, likeliest first. It passes over what it cannot read, and writes nothing.
+func Installs() []Found {
+	var all []Found
+	for _, in := range install.All() {
+		found := Found{in.Root, Command}
+		if in.IsApp() {
+			found.Kind = App
+		}
+		all = append(all, found)
+	}
+	return all
+}
