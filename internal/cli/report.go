@@ -112,17 +112,18 @@ func (p *printer) tested(_ *invocation, r *patcher.Report) {
 }
 
 func (p *printer) restored(_ *invocation, r *patcher.Report) {
-	if r.Changed {
+	switch {
+	case r.Changed && r.Patched:
+		p.line(msg.T("Only partly restored: the files are still patched.", "只回滚了一部分：文件中仍有补丁。"))
+	case r.Changed:
 		p.line(msg.T("Restored. %s", "已回滚。%s", restart))
-	} else {
+	default:
 		p.line(msg.T("Not patched; there is nothing to restore.", "未打补丁，无需回滚。"))
 	}
 	if state := r.Backup.State; state != patcher.BackupNone && state != patcher.BackupGit {
 		p.backup(r.Backup)
 	}
-	if r.Backup.State == patcher.BackupGit && r.Changed {
-		p.notes(r)
-	}
+	p.notes(r)
 }
 
 func (p *printer) repacked(_ *invocation, r *patcher.Report) {
