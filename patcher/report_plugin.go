@@ -96,15 +96,10 @@ func describePlugin(s *survey, report *Report) {
 			"%s 中的插件是另一个版本，运行 apply --route plugin 即可替换。", facts.label))
 	}
 
-	switch {
-	case facts.TurnedOff():
+	status.InForce = !facts.TurnedOff() && !slices.Contains(plugin.RetryDisabled(facts.Dir), plugin.PatchFile)
+	if facts.TurnedOff() {
 		report.note("plugin-off", msg.T("A later row of %s/%s disables the plugin. Take that row out to turn it on.",
 			"%s/%s 中靠后的条目禁用了此插件，删去该条目即可启用。", facts.label, plugin.PatchFile))
-	case slices.Contains(plugin.RetryDisabled(facts.Dir), plugin.PatchFile):
-		report.note("plugin-off", msg.T("%s/%s disables llm-retry, without which the plugin does nothing. Take that row out to turn it on.",
-			"%s/%s 禁用了 llm-retry，没有它插件不起作用，删去该条目即可启用。", facts.label, plugin.PatchFile))
-	default:
-		status.InForce = true
 	}
 
 	// The plugin goes by the loop alone.
