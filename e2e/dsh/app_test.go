@@ -102,7 +102,11 @@ func (a app) dsh(t *testing.T, u user, m *model, profile string, args ...string)
 	t.Helper()
 	temp := t.TempDir()
 	patch := filepath.Join(temp, "rows.yml")
-	check(t, os.WriteFile(patch, fmt.Appendf(nil, rows, m.url), 0o644))
+	text := fmt.Sprintf(rows, m.url)
+	if a.release != fixtures.RC8 {
+		text += "- { id: llm-deepseek-account, disabled: true }\n"
+	}
+	check(t, os.WriteFile(patch, []byte(text), 0o644))
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, a.command[0], slices.Concat(a.command[1:], []string{"--patch", patch, "--profile", profile}, args)...)
