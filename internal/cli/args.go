@@ -43,6 +43,7 @@ func parseArgs(args []string) (*invocation, error) {
 	flags.BoolVarP(&in.showHelp, "help", "h", false, "")
 	flags.BoolVar(&in.showVersion, "version", false, "")
 	flags.StringVar(&in.options.Node, "node", "", "")
+	flags.StringVar(&in.options.Home, "home", "", "")
 	flags.BoolVar(&in.options.DryRun, "dry-run", false, "")
 	flags.BoolVar(&in.options.NoTest, "no-test", false, "")
 	flags.BoolVar(&in.options.Wait, "wait", false, "")
@@ -98,9 +99,11 @@ func (in *invocation) check(flags *pflag.FlagSet) (err error) {
 	case len(in.paths) == 1 && in.path == "":
 		// An unset variable in a script must not select the user's own install.
 		return usage(msg.T("the path is empty", "路径为空"))
+	case flags.Changed("home") && in.options.Home == "":
+		return usage(msg.T("--home is empty", "--home 为空"))
 	case !slices.Contains(patcher.Routes, in.options.Route):
-		return usage(msg.T("--route takes auto, archive, files, hook or source, not %q",
-			"--route 只能是 auto、archive、files、hook 或 source，不能是 %q", in.options.Route))
+		return usage(msg.T("--route takes auto, archive, files, hook, source or plugin, not %q",
+			"--route 只能是 auto、archive、files、hook、source 或 plugin，不能是 %q", in.options.Route))
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func Run(args []string, version string) int {
 	// with its lock and its temporary folder in place.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	in, err := parseArgs(args)
+	in, err := parseArgs(fromDesktop(args))
 	stdout := bufio.NewWriter(os.Stdout) // keeps the first error for Flush
 	in.version, in.out, in.log = version, &printer{stdout, in.lang}, &printer{os.Stderr, in.lang}
 
@@ -49,9 +49,6 @@ func Run(args []string, version string) int {
 		fmt.Fprintln(stdout, "dsh-retry-five", version)
 	case in.showHelp:
 		in.out.help()
-		if len(args) == 0 && ownsConsole() && stdout.Flush() == nil {
-			holdWindow(&printer{os.Stdout, in.lang})
-		}
 	default:
 		report, code, err = in.execute()
 	}
@@ -85,7 +82,7 @@ func (in *invocation) execute() (report *patcher.Report, code int, err error) {
 	if err != nil {
 		return report, exitRefused, err
 	}
-	if !in.json {
+	if !in.json && in.command.text != nil {
 		in.command.text(in.out, in, report)
 	}
 	if in.command.exit != nil {

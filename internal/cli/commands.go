@@ -7,7 +7,7 @@ import (
 	"dsh-retry-five/patcher/msg"
 )
 
-// A command is one row of [commands]. Its check, extras and exit may be nil.
+// A command is one row of [commands]. Of its functions only run must be set.
 type command struct {
 	name, operands string
 	summary        msg.Text
@@ -26,17 +26,25 @@ type command struct {
 
 // commands is in the order of the help.
 var commands = []command{{
+	name: "guide", operands: "[ROOT]",
+	summary: msg.T("do it all step by step, with questions", "向导：一问一答，逐步完成"),
+	flags:   []string{"home"},
+	check:   checkGuide,
+	run:     runGuide,
+}, {
 	name: "apply", operands: "[ROOT]",
 	summary: msg.T("test the patch, back up the originals, patch", "先测试，再备份原文件并打补丁"),
-	flags:   []string{"route", "dry-run", "no-test", "wait"},
+	flags:   []string{"route", "home", "dry-run", "no-test", "wait"},
 	run:     onInstall(patcher.Apply),
 	text:    (*printer).applied,
 	extras:  promised,
 }, {
 	name: "status", operands: "[ROOT]",
 	summary: msg.T("say whether the install is patched", "查看是否已打补丁"),
+	flags:   []string{"route", "home"},
+	check:   pluginOnly,
 	run: func(_ context.Context, in *invocation) (*patcher.Report, error) {
-		return patcher.Status(in.path)
+		return patcher.StatusWith(in.path, in.options)
 	},
 	text: (*printer).status,
 	exit: func(r *patcher.Report) int {
@@ -48,12 +56,15 @@ var commands = []command{{
 }, {
 	name: "test", operands: "[ROOT]",
 	summary: msg.T("run the offline behaviour test on the install", "对此安装运行离线行为测试"),
+	flags:   []string{"route", "home"},
+	check:   pluginOnly,
 	run:     onInstall(patcher.Test),
 	text:    (*printer).tested,
 }, {
 	name: "restore", operands: "[ROOT]",
 	summary: msg.T("undo the patch", "回滚补丁"),
-	flags:   []string{"wait"},
+	flags:   []string{"route", "home", "wait"},
+	check:   pluginOnly,
 	run:     onInstall(patcher.Restore),
 	text:    (*printer).restored,
 }, {
@@ -71,6 +82,14 @@ var commands = []command{{
 	},
 	text: (*printer).repacked,
 }}
+
+// pluginOnly is for the commands that see for themselves how an app was patched.
+func pluginOnly(in *invocation) error {
+	if route := in.options.Route; route != patcher.Auto && route != patcher.Plugin {
+		return usage(msg.T("%s does not take --route, except --route plugin", "%s 不接受 --route（--route plugin 除外）", in.name))
+	}
+	return nil
+}
 
 // An action is one of package patcher's commands.
 type action func(ctx context.Context, root string, opts patcher.Options) (*patcher.Report, error)

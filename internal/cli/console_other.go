@@ -2,5 +2,8 @@
 
 package cli
 
-// ownsConsole is false: only Windows closes a program's window as it exits.
-func ownsConsole() bool { return false }
+import "os"
+
+// ownsConsole reports whether the window was opened for this program. Only the
+// launcher that was double-clicked can know.
+func ownsConsole() bool { return os.Getenv("DSH_RETRY_FIVE_OWN_WINDOW") != "" }

@@ -19,6 +19,8 @@ it is the current folder, or else the install found in the usual places.
 
 Flags:
   --route NAME   apply: auto (the default), archive, files, hook or source
+  --route plugin apply, status, test, restore: the plugin, which outlives updates
+  --home DIR     DSH's home, where the plugin goes (default: the one DSH uses)
   --dry-run      apply: print a diff and write nothing
   --no-test      apply: skip the behaviour test
   --wait         apply, restore: wait for a running app to be quit
@@ -35,6 +37,8 @@ ROOT 可以是安装目录、其中的 resources 文件夹或 app.asar、macOS �
 
 选项：
   --route 方式   apply：auto（默认）、archive、files、hook 或 source
+  --route plugin apply、status、test、restore：改用插件，DSH 更新后依然有效
+  --home 目录    DSH 的主目录，插件装在这里（默认与 DSH 所用的相同）
   --dry-run      apply：只显示差异，不写入任何文件
   --no-test      apply：跳过行为测试
   --wait         apply、restore：等待正在运行的 DSH 退出

@@ -39,7 +39,11 @@ type promise struct {
 }
 
 func promised(r *patcher.Report) *promise {
-	return &promise{5, 6, covers, notVerified(r, runtime.GOOS), r.Changed || r.Patched && r.Running}
+	restart := r.Changed || r.Patched && r.Running
+	if r.Route == patcher.Plugin {
+		restart = noted(r, "plugin-restart")
+	}
+	return &promise{5, 6, covers, notVerified(r, runtime.GOOS), restart}
 }
 
 func (in *invocation) printJSON(report *patcher.Report, refusal *msg.Refusal) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/term"
 
@@ -36,28 +35,4 @@ func showProgress(p *printer, options *patcher.Options) (end func()) {
 			fmt.Fprintln(p.w)
 		}
 	}
-}
-
-// holdWindow keeps the window of a double click open until a key is pressed.
-func holdWindow(p *printer) {
-	fd := int(os.Stdin.Fd())
-	state, err := term.MakeRaw(fd)
-	if err != nil {
-		return // nobody is there to press one
-	}
-	defer func() { _ = term.Restore(fd, state) }()
-	p.page(msg.T(`
-This program runs in a terminal. In the folder that holds it, type cmd in the
-address bar and press Enter. Then type:
-
-  %s apply
-
-Press any key to close this window.`, `
-本程序需要在终端中运行。请打开它所在的文件夹，在地址栏输入 cmd 并按回车，
-然后输入：
-
-  %s apply
-
-按任意键关闭此窗口。`, `"`+filepath.Base(os.Args[0])+`"`))
-	_, _ = os.Stdin.Read(make([]byte, 1))
 }

@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+
+	"dsh-retry-five/patcher"
+	"dsh-retry-five/patcher/msg"
+)
+
+var (
+	covers = []msg.Text{
+		msg.T("HTTP 4xx and 5xx", "HTTP 4xx/5xx"),
+		msg.T("auth and quota", "鉴权/配额"),
+		msg.T("timeouts", "超时"),
+		msg.T("HTTP/2 and SSE cuts", "HTTP2/SSE 中断"),
+		msg.T("network loss", "网络断开"),
+		msg.T("early closes", "上游提前关流"),
+		msg.T("sticky and continuation routing errors", "sticky/continuation 路由错误"),
+		msg.T("SDK throws", "SDK 抛错"),
+		msg.T("unknown codes", "未知错误码"),
+		msg.T("empty responses", "无有效响应"),
+	}
+
+	moduleStates = map[string]msg.Text{
+		"unpatched": msg.T("not patched", "未打补丁"),
+		"patched":   msg.T("patched", "已打补丁"),
+		"outdated":  msg.T("patched by other rules", "补丁来自另一版规则"),
+		"altered":   msg.T("patched, then edited", "补丁被改动过"),
+		"built":     msg.T("built from patched sources", "由已打补丁的源码构建"),
+	}
+)
+
+func noted(r *patcher.Report, code string) bool {
+	return slices.ContainsFunc(r.Notes, func(note patcher.Note) bool { return note.Code == code })
+}
+
+// notVerified lists what no test has shown of this patch, on the system goos.
+func notVerified(r *patcher.Report, goos string) []msg.Text {
+	list := []msg.Text{msg.T("a real provider", "真实上游"), msg.T("the app's UI", "应用界面")}
+	if r.DesktopVersion != "" {
+		list = append(list, msg.T("a start in real Electron", "在真实的 Electron 中启动"))
+	}
+	if noted(r, "macos-seal") {
+		list = append(list, msg.T("whether macOS opens the patched app", "macOS 是否允许打开打过补丁的应用"))
+	}
+	switch goos {
+	case "windows":
+		list = append(list, msg.T("real Windows (this program was tried only under Wine)", "真实的 Windows（本程序只在 Wine 下测试过）"))
+	case "darwin":
+		list = append(list, msg.T("macOS (this program was not tried on it)", "macOS（本程序未在其上测试过）"))
+	}
+	return list
+}
+
+// again says how to run another command on the same install, without its path.
+func again(command string, r *patcher.Report) msg.Text {
+	if r.Route == patcher.Plugin {
+		return msg.T(`run "dsh-retry-five %s --route plugin", with the same path and --home if you gave them`,
+			"运行“dsh-retry-five %s --route plugin”（这次如果给了路径或 --home，请照样加上）", command)
+	}
+	return msg.T(`run "dsh-retry-five %s", with the same path if you gave one`, "运行“dsh-retry-five %s”（这次如果给了路径，请加上同一个路径）", command)
+}
+
+func (p *printer) install(r *patcher.Report) {
+	if len(r.Modules) > 0 {
+		p.field(msg.T("Versions", "版本"), versions(r))
+	}
+	if r.Route == patcher.Plugin {
+		p.field(msg.T("Home", "主目录"), msg.T("%s", "%s", r.Plugin.Home))
+		return
+	}
+	if r.RouteReason != (msg.Text{}) {
+		p.field(msg.T("Route", "方式"), route(r))
+	}
+	label := msg.T("Modules", "模块")
+	for _, module := range r.Modules {
+		p.field(label, msg.T("%s (%s)", "%s（%s）", module.Path, moduleStates[module.State]))
+		label = msg.Text{}
+	}
+}
+
+func versions(r *patcher.Report) msg.Text {
+	known := func(version string) msg.Text {
+		return msg.Text{EN: cmp.Or(version, "(version unknown)"), ZH: cmp.Or(version, "（版本未知）")}
+	}
+	if r.DesktopVersion == "" {
+		return msg.T("harness %s", "Harness %s", known(r.HarnessVersion))
+	}
+	return msg.T("Desktop %s, harness %s", "Desktop %s，Harness %s", r.DesktopVersion, known(r.HarnessVersion))
+}
+
+func route(r *patcher.Report) msg.Text {
+	if r.Route == "" {
+		return msg.T("none (%s)", "无（%s）", r.RouteReason)
+	}
+	return msg.T("%s (%s)", "%s（%s）", r.Route, r.RouteReason)
+}
+
+func (p *printer) test(r *patcher.Report) {
+	label, t := msg.T("Test", "测试"), r.Test
+	switch {
+	case t == nil:
+		p.field(label, msg.T("not tested this time; to test, %s", "本次未测试；如需测试，%s", again("test", r)))
+	case t.Outcome != "passed":
+		p.field(label, msg.T("not tested: %s", "未测试：%s", t.Reason))
+	default:
+		p.field(label, msg.T("all %d cases passed offline, on %s", "%d 个离线用例全部通过（%s）", len(t.Cases), t.Runtime))
+		if len(t.NotDriven) > 0 {
+			p.field(msg.Text{}, msg.T("%d more cannot run on this build; --json lists them", "另有 %d 个在此版本上无法运行，可用 --json 查看", len(t.NotDriven)))
+		}
+	}
+}
+
+func (p *printer) rollback(r *patcher.Report) {
+	label, b := msg.T("Rollback", "回滚"), r.Backup
+	if b == nil { // the plugin needs none
+		if r.Plugin.State != patcher.PluginAbsent {
+			p.field(label, again("restore", r))
+		}
+		return
+	}
+	if text, ok := map[patcher.BackupState]msg.Text{
+		patcher.BackupOK:      again("restore", r),
+		patcher.BackupGit:     msg.T("%s, or use Git", "%s，或使用 Git", again("restore", r)),
+		patcher.BackupMissing: msg.T("the backup in %s is missing", "%s 中的备份缺失", b.Path),
+		patcher.BackupDamaged: msg.T("the backup in %s is damaged", "%s 中的备份已损坏", b.Path),
+		patcher.BackupStale: msg.T("the backup in %s is stale: the app was updated or put back since, and apply makes a new one",
+			"%s 中的备份已过期：应用此后更新或还原过，apply 会重新备份", b.Path),
+		patcher.BackupBehind: msg.T("something else changed the install after the patch, so the backup in %s will not be restored",
+			"打补丁之后此安装又被其他工具改动过，因此不会用 %s 中的备份回滚", b.Path),
+	}[b.State]; ok {
+		p.field(label, text)
+	}
+	if b.State == patcher.BackupOK {
+		p.field(msg.Text{}, msg.T("the backup is in %s", "备份位于 %s", b.Path))
+	}
+}
+
+func (p *printer) notes(r *patcher.Report) {
+	for _, note := range r.Notes {
+		p.line(msg.T("Note: %s", "注意：%s", note.Text))
+	}
+}

@@ -1,0 +1,346 @@
+//go:build unix
+
+package guide_test
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"dsh-retry-five/fixtures"
+	"dsh-retry-five/internal/cli"
+	"dsh-retry-five/internal/guide"
+	"dsh-retry-five/internal/ptytest"
+	"dsh-retry-five/patcher"
+)
+
+const (
+	enter     = "\r"
+	choose    = "or type your choice:"
+	done      = "Done: retries are on"
+	closeIt   = "Press Enter to close this window."
+	ownWindow = "DSH_RETRY_FIVE_OWN_WINDOW=1"
+)
+
+// With FOUND set, the test binary is the program, and finds just those installs.
+func TestMain(m *testing.M) {
+	if found, ok := os.LookupEnv("FOUND"); ok {
+		guide.FindOnly(filepath.SplitList(found))
+		os.Exit(cli.Run(os.Args[1:], "test"))
+	}
+	m.Run()
+}
+
+// A computer has a home of its own, and no Node unless env says otherwise.
+type computer struct {
+	*testing.T
+	home  string
+	found []string
+	env   []string
+}
+
+func newComputer(t *testing.T) *computer {
+	t.Parallel()
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	c := &computer{T: t, home: home}
+	c.check(err)
+	return c
+}
+
+func (c *computer) check(err error) {
+	c.Helper()
+	if err != nil {
+		c.Fatal(err)
+	}
+}
+
+// install makes an install that the guide finds.
+func (c *computer) install(name string, sample fixtures.Sample) string {
+	root := filepath.Join(c.home, name)
+	sample.StandIn = !sample.Runnable
+	c.check(sample.Build(root))
+	c.found = append(c.found, root)
+	return root
+}
+
+func (c *computer) command(args ...string) *exec.Cmd {
+	self, err := os.Executable()
+	c.check(err)
+	cmd := exec.Command(self, args...)
+	cmd.Dir = c.home
+	cmd.Env = append([]string{"HOME=" + c.home, "PATH=" + c.home, "LANG=en_US.UTF-8", "DSH_HOME=" + filepath.Join(c.home, "dsh-home"),
+		"XDG_CONFIG_HOME=" + c.home, "FOUND=" + strings.Join(c.found, ":")}, c.env...)
+	return cmd
+}
+
+func (c *computer) start(args ...string) *ptytest.Terminal {
+	return ptytest.Start(c.T, c.command(args...))
+}
+
+// guide starts the guide in English.
+func (c *computer) guide(args ...string) *ptytest.Terminal {
+	return c.start(append([]string{"guide", "--lang=en"}, args...)...)
+}
+
+// holds asks the status command what is in place.
+func (c *computer) holds(root string, patch, plugin bool) {
+	c.Helper()
+	for route, want := range map[patcher.Route]bool{patcher.Auto: patch, patcher.Plugin: plugin} {
+		cmd := c.command("status", "--route", string(route), root)
+		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != map[bool]int{true: 0, false: 3}[want] {
+			c.Errorf("want %v by the route %s:\n%s", want, route, out)
+		}
+	}
+}
+
+// answer waits for a menu that shows each text in turn, then types keys and Enter.
+func answer(term *ptytest.Terminal, keys string, texts ...string) {
+	term.Expect(append(texts, choose)...)
+	term.Type(keys + enter)
+}
+
+func TestEnterAloneTurnsOnThenChecksAndUndoes(t *testing.T) {
+	c := newComputer(t)
+	root := c.install("DSH Desktop", fixtures.Sample{})
+	term := c.guide()
+	answer(term, "", "DSH Desktop 0.5.0", root, "retries are OFF", "1 Turn retries on")
+	answer(term, "", "1 Patch the app", "keeps a backup", "update of DSH removes the patch", "2 Add a plugin", "cordis.patch.yml", "names of its plugins")
+	term.Expect("Not tested: no Node", done)
+	if screen := term.Exit(0); strings.Contains(screen, closeIt) {
+		t.Error("it asks for Enter in a window that is not its own")
+	}
+	c.holds(root, true, false)
+
+	term = c.guide()
+	answer(term, "", "retries are ON (patch)", "1 Check")
+	term.Expect("Retries are on, but they could not be tested")
+	term.Exit(0)
+
+	term = c.guide()
+	answer(term, "3", "3 Undo the patch")
+	term.Expect("Undone")
+	term.Exit(0)
+	c.holds(root, false, false)
+}
+
+func TestProgressAndTheRealTest(t *testing.T) {
+	c := newComputer(t)
+	node := fixtures.Must(t, fixtures.Node)
+	c.install("DSH", fixtures.Sample{Layout: fixtures.NPM, Runnable: true})
+	c.env = []string{ownWindow}
+	term := c.guide("--node", node)
+	answer(term, "")
+	answer(term, "")
+	term.Expect("Testing on this computer")
+	term.Type(enter + enter) // impatience must not close the window
+	term.Expect("tests passed", done, closeIt)
+	term.Stays()
+	term.Type(enter)
+	term.Exit(0)
+
+	c.env = nil
+	term = c.guide("--node", node)
+	answer(term, "", "1 Check")
+	term.Expect("tests passed", "Retries are on, and they work.")
+	term.Exit(0)
+}
+
+func TestPlugin(t *testing.T) {
+	c := newComputer(t)
+	root := c.install("dsh", fixtures.Sample{Layout: fixtures.NPM})
+	term := c.guide()
+	answer(term, "")
+	answer(term, "2")
+	term.Expect(done)
+	term.Exit(0)
+	c.holds(root, false, true)
+
+	c.check(c.command("apply", "--no-test", root).Run())
+	term = c.guide()
+	answer(term, "3", "retries are ON (patch and plugin)", "3 Remove the plugin")
+	term.Expect("the patch keeps retries on")
+	term.Exit(0)
+	c.holds(root, true, false)
+}
+
+func TestOffersThePluginWhereItCannotPatch(t *testing.T) {
+	c := newComputer(t)
+	root := c.install("DSH", fixtures.Sample{Platform: "windows", Pinned: true})
+	declined, accepted := c.guide(), c.guide()
+	for _, term := range []*ptytest.Terminal{declined, accepted} {
+		answer(term, "")
+		answer(term, "")
+		term.Expect("cannot be patched", "integrity fuse")
+	}
+	answer(declined, "2")
+	declined.Expect("That did not work, and nothing was changed")
+	declined.Exit(1)
+	c.holds(root, false, false)
+
+	answer(accepted, "", "1 Add a plugin")
+	accepted.Expect(done)
+	accepted.Exit(0)
+	c.holds(root, false, true)
+}
+
+func TestSeveralInstalls(t *testing.T) {
+	c := newComputer(t)
+	first := c.install("one", fixtures.Sample{Version: "1.0.0"})
+	second := c.install("two\x1b[2J", fixtures.Sample{Version: "2.0.0"})
+	broken := c.install("three", fixtures.Sample{})
+	c.check(cmp.Or(c.command("apply", "--no-test", first).Run(), os.WriteFile(filepath.Join(broken, "resources/app.asar"), nil, 0o644)))
+	term := c.guide()
+	answer(term, "9", "1 DSH Desktop 1.0.0: retries are ON", first, "2 DSH Desktop 2.0.0: retries are OFF", `two\x1b[2J`, broken)
+	answer(term, "２", "not in the list") // as a Chinese input method types it
+	answer(term, "")
+	answer(term, "")
+	term.Expect(done)
+	if strings.Contains(term.Exit(0), "\x1b") {
+		t.Error("an ESC reached the terminal")
+	}
+	c.holds(second, true, false)
+}
+
+func TestAsksForTheFolder(t *testing.T) {
+	c := newComputer(t)
+	root := c.install("我的 it's DSH", fixtures.Sample{})
+	c.found = nil
+	for _, typed := range []string{
+		root,
+		`"` + root + `"`,
+		"“" + root + "”",
+		regexp.MustCompile(`[ ']`).ReplaceAllString(root, `\$0`) + " ", // dragged on macOS
+		"'" + strings.ReplaceAll(root, "'", `'\''`) + "' ",             // dragged on Linux
+	} {
+		term := c.guide()
+		term.Expect("None was found", "Folder:")
+		term.Type(enter)
+		term.Expect("None was found", "Folder:")
+		term.Type("nowhere" + enter)
+		term.Expect("nowhere does not exist", "Folder:")
+		term.Type(typed + enter)
+		answer(term, "q", "retries are OFF")
+		term.Exit(0)
+	}
+}
+
+func TestLeavingChangesNothing(t *testing.T) {
+	c := newComputer(t)
+	root := c.install("DSH", fixtures.Sample{})
+	c.env = []string{ownWindow}
+	for _, keys := range []string{"q" + enter, "Ｑ" + enter, "\x03", "\x04"} {
+		term := c.guide()
+		answer(term, "")
+		term.Expect(choose)
+		term.Type(keys)
+		term.Expect("Nothing was changed.")
+		term.Exit(0)
+	}
+	c.holds(root, false, false)
+}
+
+func TestWaitsForTheAppToBeQuit(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the stand-in app is a Linux one")
+	}
+	c := newComputer(t)
+	root := c.install("DSH", fixtures.Sample{Host: true})
+	app := exec.CommandContext(t.Context(), filepath.Join(root, "dsh-desktop"), "600")
+	c.check(cmp.Or(exec.Command("cp", "/bin/sleep", app.Path).Run(), app.Start()))
+	waiting := func() *ptytest.Terminal {
+		term := c.guide()
+		answer(term, "")
+		answer(term, "")
+		term.Expect("DSH is running. Please quit it")
+		return term
+	}
+	term := waiting()
+	term.Type("\x03")
+	term.Expect("Nothing was changed.")
+	term.Exit(1)
+
+	term = waiting()
+	c.holds(root, false, false)
+	c.check(app.Process.Kill())
+	_ = app.Wait()
+	term.Expect(done)
+	term.Exit(0)
+	c.holds(root, true, false)
+}
+
+func TestMacAppMustHaveBeenOpened(t *testing.T) {
+	c := newComputer(t)
+	root := c.install("DSH Desktop.app", fixtures.Sample{Platform: "darwin"})
+	for _, step := range []struct{ keys, ending string }{{"2", "open DSH once"}, {"", done}} {
+		c.holds(root, false, false)
+		term := c.guide()
+		answer(term, "")
+		answer(term, "")
+		answer(term, step.keys, "Have you opened DSH")
+		term.Expect(step.ending)
+		term.Exit(0)
+	}
+	c.holds(root, true, false)
+}
+
+func TestChinese(t *testing.T) {
+	c := newComputer(t)
+	c.install("DSH", fixtures.Sample{})
+	term := c.guide()
+	answer(term, "4", "4 中文")
+	for _, texts := range [][]string{{"重试未开启", "开启重试", "English"}, {"给应用打补丁", "加装插件"}} {
+		term.Expect(append(texts, "输入你的选择：")...)
+		term.Type(enter)
+	}
+	term.Expect("完成：重试已开启")
+	_, screen, _ := strings.Cut(term.Exit(0), "重试未开启")
+	if english := regexp.MustCompile(`[a-z]+ [a-z]+ [a-z]+|%!`).FindString(screen); english != "" {
+		t.Errorf("%q is in:\n%s", english, screen)
+	}
+}
+
+// The launcher is the file that the macOS archives hold.
+func TestDoubleClickAndDrop(t *testing.T) {
+	c := newComputer(t)
+	c.install("found", fixtures.Sample{Version: "1.0.0"})
+	dropped := c.install("dropped", fixtures.Sample{Version: "2.0.0"})
+	c.found = c.found[:1]
+	dir := filepath.Join(c.home, "下载 it's here")
+	launcher := filepath.Join(dir, "Guide.command")
+	c.check(cmp.Or(os.Mkdir(dir, 0o755), os.Symlink(c.command().Path, filepath.Join(dir, "dsh-retry-five")),
+		os.Symlink(filepath.Join(fixtures.Checkout(), "devtools/release/Guide.command"), launcher)))
+	c.env = []string{"PATH=/usr/bin:/bin"}
+
+	for version, args := range map[string][]string{"1.0.0": nil, "2.0.0": {dropped}} {
+		cmd := c.command(args...)
+		cmd.Path = launcher
+		term := ptytest.Start(t, cmd)
+		term.Expect("DSH Desktop "+version, " q ")
+		term.Type("q" + enter)
+		term.Exit(0)
+	}
+}
+
+func TestNothingElseAsks(t *testing.T) {
+	c := newComputer(t)
+	root := c.install("DSH", fixtures.Sample{})
+	term := c.start()
+	term.Expect("dsh-retry-five guide [ROOT]")
+	term.Exit(0)
+	c.start(root).Exit(2)
+	c.guide("--json").Exit(2)
+
+	c.env = []string{ownWindow}
+	c.start("status", root).Exit(3)
+	for code, args := range map[int][]string{0: nil, 2: {"guide"}} {
+		piped := c.command(args...)
+		piped.Stdin = strings.NewReader("\n\n\n")
+		ptytest.Start(t, piped).Exit(code)
+	}
+	c.holds(root, false, false)
+}

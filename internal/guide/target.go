@@ -1,0 +1,100 @@
+package guide
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"dsh-retry-five/internal/visible"
+	"dsh-retry-five/patcher"
+	"dsh-retry-five/patcher/msg"
+)
+
+// A target is an install, as it was when the guide looked.
+type target struct {
+	root string
+	// report is nil if neither way serves the install.
+	report *patcher.Report
+	// obstacle is why its files cannot be read, if so.
+	obstacle error
+}
+
+func (g *guide) look(root string) *target {
+	t := &target{root: root}
+	t.report, t.obstacle = patcher.StatusWith(root, g.options)
+	if patcher.PluginSolves(t.obstacle) {
+		var err error
+		if t.report, err = patcher.StatusWith(root, g.by(patcher.Plugin)); err != nil {
+			t.report = &patcher.Report{} // the plugin's own screen asks what is missing
+		}
+	}
+	return t
+}
+
+func (g *guide) by(route patcher.Route) patcher.Options {
+	opts := g.options
+	opts.Route = route
+	return opts
+}
+
+// on reports whether retries are in force, either way.
+func (t *target) on() bool {
+	return t.report.Patched || t.plugged() && t.report.Plugin.InForce
+}
+
+// patched reports whether any of a patch is in the install's files.
+func (t *target) patched() bool {
+	return t.report.Route != patcher.Plugin && t.report.Patched || t.noted("hook-inactive", "outdated", "incomplete") ||
+		slices.ContainsFunc(t.report.Modules, func(m patcher.Module) bool { return m.State != "unpatched" })
+}
+
+// plugged reports whether any of the plugin is in its home.
+func (t *target) plugged() bool {
+	return t.report.Plugin != nil && t.report.Plugin.State != patcher.PluginAbsent
+}
+
+func (t *target) noted(codes ...string) bool {
+	return slices.ContainsFunc(t.report.Notes, func(note patcher.Note) bool { return slices.Contains(codes, note.Code) })
+}
+
+func (t *target) name() msg.Text {
+	name := "DSH"
+	if r := t.report; r != nil && r.DesktopVersion != "" {
+		name = "DSH Desktop " + r.DesktopVersion
+	} else if r != nil && r.HarnessVersion != "" {
+		name = "DSH " + r.HarnessVersion
+	}
+	return msg.Text{EN: name, ZH: name}
+}
+
+func (t *target) place() msg.Text { return msg.T("%s", "%s", visible.Line(t.root)) }
+
+func (t *target) state() msg.Text {
+	switch {
+	case t.report == nil:
+		return msg.T("cannot be read", "无法读取")
+	case t.on() && t.plugged() && t.patched():
+		return msg.T("retries are ON (patch and plugin)", "重试已开启（补丁和插件）")
+	case t.on() && t.plugged():
+		return msg.T("retries are ON (plugin)", "重试已开启（插件）")
+	case t.on():
+		return msg.T("retries are ON (patch)", "重试已开启（补丁）")
+	case t.patched() || t.plugged():
+		return msg.T("retries are set up, but need attention", "重试已设置，但还需处理")
+	case t.report.Plugin == nil && t.obstacle != nil:
+		return msg.T("only the plugin can serve it", "只能使用插件")
+	}
+	return msg.T("retries are OFF", "重试未开启")
+}
+
+// dropped returns the path that a terminal typed for a dragged folder. On macOS
+// and Linux it is spelled for a shell.
+func dropped(text string) string {
+	if _, err := os.Stat(text); err == nil || runtime.GOOS == "windows" || !filepath.IsAbs(strings.TrimPrefix(text, "'")) {
+		return text
+	}
+	return regexp.MustCompile(`'([^']*)'|\\(.)`).ReplaceAllString(text, "$1$2")
+}
