@@ -64,11 +64,26 @@ func (r hookRoute) describe(s *survey, report *Report) {
 }
 
 func (r hookRoute) loads(s *survey, edits []edit, pending bool) (subject, control selftest.Target, err error) {
-	subject, control, err = moduleTargets(s, edits)
-	if !pending && r.holds(s) {
-		subject.Host = s.install.Path(s.install.Host)
+	// Only the hook may bring the edits in.
+	subject, control, err = moduleTargets(s, nil)
+	if err != nil || !pending && !r.holds(s) {
+		return subject, control, err
+	}
+	subject.Host = s.install.Path(s.install.Host)
+	control.Host, control.HostSource = subject.Host, hook.RemoveBlock(s.host)
+	if pending {
+		subject.HostSource = hook.AddBlock(s.host)
+		subject.HookFiles, err = hookFiles(edits)
 	}
 	return subject, control, err
+}
+
+func hookFiles(edits []edit) (map[string][]byte, error) {
+	var modules []hook.Module
+	for _, e := range edits {
+		modules = append(modules, hook.Module{Path: e.Path, Original: e.Source, Patched: e.patched})
+	}
+	return hook.Files(modules)
 }
 
 func (hookRoute) apply(s *survey, edits []edit, notDriven []string) (*plan, error) {
@@ -76,11 +91,7 @@ func (hookRoute) apply(s *survey, edits []edit, notDriven []string) (*plan, erro
 	if err := jscheck.Check(name, host); err != nil {
 		return nil, errSyntax(name, err)
 	}
-	var modules []hook.Module
-	for _, e := range edits {
-		modules = append(modules, hook.Module{Path: e.Path, Original: e.Source, Patched: e.patched})
-	}
-	files, err := hook.Files(modules)
+	files, err := hookFiles(edits)
 	if err != nil {
 		return nil, err
 	}

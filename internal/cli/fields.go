@@ -108,6 +108,9 @@ func (p *printer) test(r *patcher.Report) {
 		p.field(label, msg.T("all %d cases passed offline, on %s", "%d 个离线用例全部通过（%s）", len(t.Cases), t.Runtime))
 		if len(t.NotDriven) > 0 {
 			p.field(msg.Text{}, msg.T("%d more cannot run on this build; --json lists them", "另有 %d 个在此版本上无法运行，可用 --json 查看", len(t.NotDriven)))
+			for _, name := range t.Missing {
+				p.field(msg.Text{}, msg.T("the install lacks %s", "此安装缺少 %s", name))
+			}
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -34,6 +35,21 @@ func write(t *testing.T, path, content string) string {
 	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
 	check(t, os.WriteFile(path, []byte(content), 0o755))
 	return path
+}
+
+// script writes a shell script. Another process does the writing, since a file
+// cannot be run while the fork of a parallel test holds it open for that.
+func script(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "node")
+	check(t, exec.Command("sh", "-c", `printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0"`, path, text).Run())
+	return path
+}
+
+// nodeAfter returns a runtime that runs some shell commands and then Node.
+func nodeAfter(t *testing.T, commands string) []selftest.Runtime {
+	t.Helper()
+	return []selftest.Runtime{{Path: script(t, fmt.Sprintf("%s\nexec '%s' \"$@\"", commands, fixtures.Must(t, fixtures.Node)))}}
 }
 
 func marshal(t *testing.T, value any) string {
@@ -73,30 +89,28 @@ func patched(t *testing.T) selftest.Target {
 // broken returns the patched packages with one piece of text replaced in pkg.
 func broken(t *testing.T, pkg, old, replacement string) selftest.Target {
 	t.Helper()
-	target := patched(t)
+	return replaced(t, patched(t), pkg, old, replacement)
+}
+
+func replaced(t *testing.T, target selftest.Target, pkg, old, replacement string) selftest.Target {
+	t.Helper()
+	if target.Sources == nil {
+		source, err := os.ReadFile(filepath.Join(target.Packages[pkg], "lib", "index.js"))
+		check(t, err)
+		target.Sources = map[string][]byte{pkg: source}
+	}
 	if !bytes.Contains(target.Sources[pkg], []byte(old)) {
-		t.Fatalf("patched %s has no %q to break", pkg, old)
+		t.Fatalf("%s has no %q to break", pkg, old)
 	}
 	target.Sources[pkg] = bytes.ReplaceAll(target.Sources[pkg], []byte(old), []byte(replacement))
 	return target
 }
 
-// hosted returns target with a host module that holds script.
-func hosted(t *testing.T, target selftest.Target, script string) selftest.Target {
+// hosted returns target with a host module that holds code.
+func hosted(t *testing.T, target selftest.Target, code string) selftest.Target {
 	t.Helper()
-	target.Host = write(t, filepath.Join(t.TempDir(), awkward, "host.mjs"), script)
+	target.Host = write(t, filepath.Join(t.TempDir(), awkward, "host.mjs"), code)
 	return target
-}
-
-// hook returns a host module that swaps in the patched packages as they load.
-func hook(t *testing.T) string {
-	t.Helper()
-	return fmt.Sprintf(`import { registerHooks } from 'node:module'
-		const sources = %s
-		registerHooks({ load(url, context, next) {
-			const source = sources[/node_modules\/@deepseek-ai\/([^/]+)\/lib\/index\.js$/.exec(url)?.[1]]
-			return source ? { ...next(url, context), source: Buffer.from(source, 'base64') } : next(url, context)
-		} })`, marshal(t, patched(t).Sources))
 }
 
 // run tests subject against the unpatched packages, unless opts names others.
@@ -118,4 +132,9 @@ func wantOutcome(t *testing.T, result selftest.Result, want selftest.Outcome) {
 	if result.Outcome != want {
 		t.Fatalf("outcome is %s, want %s: %+v", result.Outcome, want, result)
 	}
+}
+
+func withPlugin(target selftest.Target, source string) selftest.Target {
+	target.Plugin = []byte(source)
+	return target
 }

@@ -128,18 +128,39 @@ func TestStandaloneCleansUpOnInterrupt(t *testing.T) {
 	}
 }
 
+func TestStandaloneCleansUpOnClosedPipe(t *testing.T) {
+	ownTemp(t)
+	cmd := standalone(t, unpatched(t), nil)
+	stdout, err := cmd.StdoutPipe()
+	check(t, errors.Join(err, cmd.Start(), stdout.Close()))
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
+		t.Errorf("it ended with %v", cmd.ProcessState)
+	}
+}
+
 func TestStandalone(t *testing.T) {
 	t.Parallel()
+	const good, core, other, harmful = "pi-ai/succeeds-on-1", "pi-ai/succeeds-on-3", "pi-ai/http-401", "pi-ai/policy-unlimited"
 	for name, test := range map[string]struct {
-		target selftest.Target
-		exit   int
-		line   string
+		target  selftest.Target
+		id      string
+		excused bool
+		exit    int
+		line    string
 	}{
-		"hooked":    {hosted(t, unpatched(t), hook(t)), 0, "ok   pi-ai/succeeds-on-3: requests expected 3, seen 3\nskip pi-ai/http-401"},
-		"unpatched": {unpatched(t), 1, "FAIL pi-ai/succeeds-on-3: requests expected 3, seen 1"},
-		"moved":     {selftest.Target{Packages: packagesIn(t.TempDir())}, 1, "not run: the packages do not load"},
+		"hooked":            {hooked(t), core, false, 0, "ok   pi-ai/succeeds-on-3: requests expected 3, seen 3\n"},
+		"unpatched":         {unpatched(t), other, false, 1, "FAIL pi-ai/http-401: requests expected 6, seen 1"},
+		"excused":           {unpatched(t), other, true, 0, "1 of 2 cases passed"},
+		"core, not excused": {unpatched(t), core, true, 1, "FAIL " + core},
+		"harm, not excused": {unpatched(t), harmful, true, 1, "FAIL " + harmful},
+		"misspelt":          {unpatched(t), "pi-ai/unknown", false, 1, "pi-ai/unknown: the test has no such case"},
+		"moved":             {selftest.Target{Packages: packagesIn(t.TempDir())}, core, false, 1, "not run: the packages do not load"},
 	} {
-		cmd := standalone(t, test.target, []string{"pi-ai/http-401"}, "pi-ai/succeeds-on-3", "pi-ai/http-401")
+		var notDriven []string
+		if test.excused {
+			notDriven = []string{test.id}
+		}
+		cmd := standalone(t, test.target, notDriven, good, test.id)
 		if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != test.exit || !strings.Contains(string(output), test.line) {
 			t.Errorf("%s: %v, want exit %d and %q in:\n%s", name, cmd.ProcessState, test.exit, test.line, output)
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"dsh-retry-five/fixtures"
 	"dsh-retry-five/patcher/internal/selftest"
 )
 
@@ -18,7 +17,7 @@ var quick = []string{"pi-ai/succeeds-on-1"}
 // without returns a host module that makes a package absent.
 func without(pkg string) string {
 	return fmt.Sprintf(`import { registerHooks } from 'node:module'
-		registerHooks({ resolve: (name, context, next) => next(name.replace(%q, 'absent'), context) })`, pkg)
+		registerHooks({ resolve: (name, context, next) => next(name === %q ? name + '-absent' : name, context) })`, pkg)
 }
 
 func wantReason(t *testing.T, result selftest.Result, want string) {
@@ -63,16 +62,55 @@ func TestUndrivableCoreIsNotRun(t *testing.T) {
 
 func TestAbsentPackageDoesNotFailAGoodPatch(t *testing.T) {
 	t.Parallel()
-	for pkg, id := range map[string]string{"dsh-llm-deepseek": "deepseek/http-401", "dsh-compaction-basic": "pi-ai/overflow-compacted"} {
+	for pkg, id := range map[string]string{"@deepseek-ai/dsh-llm-deepseek": "deepseek/http-401", "@deepseek-ai/dsh-compaction-basic": "pi-ai/overflow-compacted"} {
 		result := run(t, selftest.Options{
 			Subject: hosted(t, patched(t), without(pkg)),
 			Control: hosted(t, unpatched(t), without(pkg)),
 			Only:    append([]string{id}, quick...),
 		})
 		wantOutcome(t, result, selftest.Passed)
-		if len(result.Cases) != 1 || !slices.Equal(result.NotDriven, []string{id}) {
+		if len(result.Cases) != 1 || !slices.Equal(result.NotDriven, []string{id}) || !slices.Equal(result.Missing, []string{pkg + "-absent"}) {
 			t.Errorf("without %s, result is %+v", pkg, result)
 		}
+	}
+}
+
+func TestMissingPackageIsNamed(t *testing.T) {
+	t.Parallel()
+	// The loop imports the first as it loads, and pi-ai the second at its first request.
+	for pkg, reason := range map[string]string{"@deepseek-ai/dsh-session": "cannot load", "openai": "cannot drive"} {
+		result := run(t, selftest.Options{Subject: hosted(t, patched(t), without(pkg)), Control: hosted(t, unpatched(t), without(pkg)), Only: quick})
+		wantOutcome(t, result, selftest.NotRun)
+		wantReason(t, result, reason)
+		if !strings.Contains(result.Reason.EN, "lacks "+pkg) || !strings.Contains(result.Reason.ZH, "缺少 "+pkg) {
+			t.Errorf("the reason does not name %s: %+v", pkg, result.Reason)
+		}
+	}
+}
+
+// Each fault is the release's own, so the control fails too.
+func TestHarmFailsWhateverTheControlSays(t *testing.T) {
+	t.Parallel()
+	const runTools = "await executeToolCalls(this.loopCtx, turn, step, toolCalls, signal, () => {}); "
+	for name, test := range map[string]struct{ pkg, old, replacement, id string }{
+		"the SDK retries too": {piAi, "maxRetries: 0", "maxRetries: 3", "pi-ai/http-503"},
+		"a tool runs twice":   {loop, "const { concluded } =", runTools + "const { concluded } =", "deepseek/tool-runs-once"},
+		"a request follows a cancel": {retry, "clearTimeout(timer);",
+			"clearTimeout(timer); setTimeout(() => fetch(globalThis.lastURL, { method: 'POST', body: '{}' }).catch(() => {}), 1000);", "deepseek/cancel-in-wait"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			const remember = `process.getBuiltinModule('diagnostics_channel').subscribe('undici:request:create',
+				({ request }) => { globalThis.lastURL = request.origin + request.path })`
+			build := func(target selftest.Target) selftest.Target {
+				return hosted(t, replaced(t, target, test.pkg, test.old, test.replacement), remember)
+			}
+			result := run(t, selftest.Options{Subject: build(patched(t)), Control: build(unpatched(t)), Only: append([]string{test.id}, quick...)})
+			wantOutcome(t, result, selftest.Failed)
+			if len(result.Cases) != 2 {
+				t.Errorf("result is %+v", result)
+			}
+		})
 	}
 }
 
@@ -93,14 +131,13 @@ func TestUnknownCaseIsNotRun(t *testing.T) {
 }
 
 func TestFirstUsableRuntimeWins(t *testing.T) {
-	// Not parallel: a script cannot be run while another test's fork holds it open for writing.
-	dir := t.TempDir()
-	posing := func(name, guard, field, version string) string {
-		return write(t, filepath.Join(dir, name), fmt.Sprintf("#!/bin/sh\n%s\nexec '%s' --import '%s' \"$@\"\n", guard, fixtures.Must(t, fixtures.Node),
-			fmt.Sprintf(`data:text/javascript,Object.defineProperty(process.versions,%q,{value:%q})`, field, version)))
+	t.Parallel()
+	posing := func(guard, field, version string) string {
+		const pose = `set -- --import 'data:text/javascript,Object.defineProperty(process.versions,%q,{value:%q})' "$@"`
+		return nodeAfter(t, guard+"\n"+fmt.Sprintf(pose, field, version))[0].Path
 	}
-	app := posing("app", `[ "$ELECTRON_RUN_AS_NODE" = 1 ] || exit`, "electron", "43.0.0")
-	unusable := []selftest.Runtime{{Path: filepath.Join(dir, "absent")}, {Path: posing("old", "", "node", "22.18.0")}, {Path: app}}
+	app := posing(`[ "$ELECTRON_RUN_AS_NODE" = 1 ] || exit`, "electron", "43.0.0")
+	unusable := []selftest.Runtime{{Path: filepath.Join(t.TempDir(), "absent")}, {Path: posing("", "node", "22.18.0")}, {Path: app}}
 
 	result := run(t, selftest.Options{Runtimes: unusable, Subject: patched(t), Only: quick})
 	wantOutcome(t, result, selftest.NotRun)

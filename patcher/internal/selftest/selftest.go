@@ -10,7 +10,6 @@ import (
 	"context"
 	"embed"
 	"io/fs"
-	"slices"
 
 	"dsh-retry-five/patcher/msg"
 )
@@ -33,8 +32,12 @@ type Target struct {
 	Packages map[string]string
 	// Sources holds, by package, bytes to load in place of its lib/index.js.
 	Sources map[string][]byte
-	// Host is a module to import before the packages, if any.
+	// Host is the app's host-module-fallback.mjs, to start before the packages, if any.
 	Host string
+	// HostSource, if not nil, is loaded in place of Host, at Host's own address.
+	HostSource []byte
+	// HookFiles, if not nil, holds by name what Host's block finds in the backup folder.
+	HookFiles map[string][]byte
 	// Plugin is the source of a cordis plugin to mount in every case, if any:
 	// before the adapters and llm-retry in some cases, and last in the others.
 	Plugin []byte
@@ -48,6 +51,7 @@ type Options struct {
 	Subject Target
 	// Control is the same build unpatched. It runs only if something fails, to
 	// tell a bad patch from a release that the test does not know how to drive.
+	// It excuses no harm: a request or a tool run too many.
 	Control Target
 	// Only lists the ids of the cases to run. Empty means all.
 	Only []string
@@ -64,9 +68,11 @@ type Outcome string
 const (
 	// Passed means that every case which this build can drive passed, the core ones among them.
 	Passed Outcome = "passed"
-	// Failed means that a case failed, or that only the control loads.
+	// Failed means that a case did harm or failed twice, that only the control
+	// loads, or that the hook does not take effect.
 	Failed Outcome = "failed"
-	// NotRun means that nothing is known about the subject.
+	// NotRun means that too little is known about the subject, because of the
+	// release or the machine.
 	NotRun Outcome = "not-run"
 )
 
@@ -83,14 +89,20 @@ type Case struct {
 // A Result holds no path, server address, credential or conversation text.
 type Result struct {
 	Outcome Outcome
-	// Reason says why the test was not run, or that the subject does not load.
+	// Reason says why the test was not run, or why it failed before any case.
 	Reason msg.Text
+	// Machine says that the Reason lies in the machine, so a later run may do better.
+	Machine bool
+	// HookOff says that the hook leaves the packages unpatched.
+	HookOff bool
 	// Runtime names what ran the test, such as "node 24.16.0".
 	Runtime string
-	// Cases are in the table's order, without those in NotDriven.
+	// Cases are in the table's order, without those in NotDriven and those that the machine spoiled.
 	Cases []Case
 	// NotDriven lists the cases that this build cannot drive even unpatched.
 	NotDriven []string
+	// Missing names the packages that cases needed and the build does not have.
+	Missing []string
 }
 
 //go:embed js/*.mjs
@@ -114,71 +126,4 @@ func Run(ctx context.Context, opts Options) (Result, error) {
 		return Result{}, err
 	}
 	return result, nil
-}
-
-func judge(ctx context.Context, opts Options) Result {
-	for _, runtime := range opts.Runtimes {
-		subject, err := runWorker(ctx, runtime, job{target: opts.Subject, only: opts.Only, full: opts.Full}, opts.Progress)
-		if err != nil {
-			return noTempFolder
-		}
-		if subject.Runtime == "" {
-			continue
-		}
-		var control report
-		if failed := subject.failed(); len(failed) > 0 {
-			control, err = runWorker(ctx, runtime, job{target: opts.Control, only: failed, control: true}, nil)
-			if err != nil {
-				return noTempFolder
-			}
-		}
-		return compare(subject, control)
-	}
-	return Result{Outcome: NotRun, Reason: msg.T(
-		"no Node 22.19 or later could be started",
-		"无法启动 Node 22.19 或更新版本")}
-}
-
-var noTempFolder = Result{Outcome: NotRun, Reason: msg.T(
-	"the temporary folder cannot be written",
-	"无法写入临时文件夹")}
-
-// compare blames the subject for each failure that the control does not share.
-func compare(subject, control report) Result {
-	result := Result{Outcome: Passed, Runtime: subject.Runtime}
-	if !subject.Loaded && len(subject.Plan) > 0 {
-		if control.Loaded {
-			result.Outcome, result.Reason = Failed, msg.T(
-				"the packages load unpatched, but not patched (%s)",
-				"这些包未打补丁时可以加载，打补丁后无法加载（%s）", subject.loadProblem())
-		} else {
-			result.Outcome, result.Reason = NotRun, msg.T(
-				"the test cannot load this release's packages, even unpatched (%s)",
-				"即使未打补丁，测试也无法加载此版本的包（%s）", control.loadProblem())
-		}
-		return result
-	}
-
-	coreDriven := true
-	for _, planned := range subject.Plan {
-		if c := subject.result(planned); c.Passed || control.result(planned).Passed {
-			result.Cases = append(result.Cases, c)
-		} else {
-			result.NotDriven = append(result.NotDriven, planned.ID)
-			coreDriven = coreDriven && !planned.Core
-		}
-	}
-	switch {
-	case slices.ContainsFunc(result.Cases, func(c Case) bool { return !c.Passed }):
-		result.Outcome = Failed
-	case len(subject.Plan) == 0:
-		result.Outcome, result.Reason = NotRun, msg.T(
-			"the test has no such case",
-			"测试中没有所指定的用例")
-	case !coreDriven || len(result.Cases) == 0:
-		result.Outcome, result.Reason = NotRun, msg.T(
-			"the test cannot drive this release's packages, even unpatched",
-			"即使未打补丁，测试也无法驱动此版本的包")
-	}
-	return result
 }

@@ -5,116 +5,156 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
-
-	"dsh-retry-five/patcher/msg"
 )
 
-// silenceLimit ends a worker that is too stuck to cut off its own cases.
-const silenceLimit = 2 * time.Minute
+// A worker is a process that runs js/worker.mjs. Its methods belong to the round's goroutine.
+type worker struct {
+	second  bool
+	state   state
+	running int // cases
 
-// A job is one run of js/worker.mjs.
-type job struct {
-	target Target
-	only   []string
-	full   bool
-	// control asks only whether each case can be driven.
-	control bool
+	cmd         *exec.Cmd
+	kill        context.CancelFunc
+	input       chan string // nil once it is dismissed
+	spoke       bool
+	exited      bool
+	silentTicks int
 }
 
-// A report is what a worker said. Each line of its output sets some of the fields.
-type report struct {
-	// Runtime stays empty if the runtime did not start or is too old.
-	Runtime   string          `json:"runtime"`
-	Plan      []planned       `json:"plan"`
-	Loaded    bool            `json:"loaded"`
-	LoadError string          `json:"loadError"`
-	Ended     map[string]Case `json:"ended"`
+type state int
+
+const (
+	loading state = iota
+	ready
+	over
+)
+
+// An event is a line of a worker's report, or else its end.
+type event struct {
+	from *worker
+	news report
+	last bool
 }
 
-type planned struct {
-	ID       string `json:"id"`
-	Expected int    `json:"expected"`
-	// Core marks a case without which a run proves too little to pass.
-	Core bool `json:"core"`
-}
-
-func (r report) result(p planned) Case {
-	c, ok := r.Ended[p.ID]
-	if !ok {
-		c.Detail = "the test stopped before this case ended"
-	}
-	c.ID, c.Expected = p.ID, p.Expected
-	return c
-}
-
-func (r report) failed() (ids []string) {
-	for _, p := range r.Plan {
-		if !r.result(p).Passed {
-			ids = append(ids, p.ID)
-		}
-	}
-	return ids
-}
-
-func (r report) loadProblem() msg.Text {
-	if r.LoadError == "" {
-		return msg.T("the runtime stopped", "运行时中途退出")
-	}
-	return msg.Text{EN: r.LoadError, ZH: r.LoadError}
-}
-
-// runWorker runs j in a temporary folder, and fails only if it cannot fill that folder.
-func runWorker(ctx context.Context, runtime Runtime, j job, progress func(done, total int)) (report, error) {
-	dir, err := os.MkdirTemp("", "dsh-retry-five-test-")
+// startWorker starts a worker in dir. It sends to events until the process is gone.
+func startWorker(ctx context.Context, j job, dir string, second bool, events chan<- event) (*worker, error) {
+	temp, err := os.MkdirTemp(dir, "")
 	if err != nil {
-		return report{}, err
+		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(dir) }() // What stays is in the system's temporary folder, and changes no result.
-	if err := os.CopyFS(filepath.Join(dir, "test"), Files()); err != nil {
-		return report{}, err
-	}
-	input, err := json.Marshal(map[string]any{
-		"archive": j.target.Archive, "packages": j.target.Packages, "sources": j.target.Sources, "host": j.target.Host,
-		"plugin": j.target.Plugin, "only": j.only, "full": j.full, "control": j.control, "temp": dir,
+	t := j.target
+	order, err := json.Marshal(map[string]any{
+		"archive": t.Archive, "packages": t.Packages, "sources": t.Sources, "plugin": t.Plugin,
+		"host": t.Host, "hostSource": t.HostSource, "hookFiles": t.HookFiles,
+		"only": j.only, "full": j.full, "control": j.control, "lazy": second, "temp": temp,
 	})
 	if err != nil {
-		return report{}, err
+		return nil, err
 	}
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	silence := time.AfterFunc(silenceLimit, cancel)
-	defer silence.Stop()
-	cmd := exec.CommandContext(ctx, runtime.Path, filepath.Join(dir, "test", "worker.mjs"))
-	cmd.Env = environment(runtime)
-	cmd.Stdin = bytes.NewReader(input)
+	ctx, kill := context.WithCancel(ctx)
+	// Left to itself, V8 takes 100 MiB more for young objects, and is no faster.
+	cmd := exec.CommandContext(ctx, j.runtime.Path, "--max-semi-space-size=8", filepath.Join(dir, "test", "worker.mjs"))
+	cmd.Env = environment(j.runtime)
 	cmd.WaitDelay = time.Second
-	stdout, err := cmd.StdoutPipe()
-	if err != nil || cmd.Start() != nil {
-		return report{}, nil
+	stdin, stdout, err := startPiped(cmd)
+	if err != nil {
+		kill()
+		return nil, err
 	}
-	// A version manager's shim can die and leave its Node holding the pipe.
-	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
+	// A version manager's shim can die and leave its Node holding the pipes.
+	context.AfterFunc(ctx, func() { _, _ = stdin.Close(), stdout.Close() })
 
-	var r report
-	for lines := bufio.NewScanner(stdout); lines.Scan(); {
-		// Anything else was printed by a package, and may hold what must not be shown.
-		line, ours := bytes.CutPrefix(lines.Bytes(), []byte("dsh-retry-five "))
-		if !ours || json.Unmarshal(line, &r) != nil {
-			continue
+	// The room in the channel keeps a worker that does not read from holding up the round.
+	input := make(chan string, 1+window)
+	input <- string(order)
+	go func() {
+		for line := range input {
+			_, _ = io.WriteString(stdin, line+"\n") // If it is gone, its output ends too.
 		}
-		silence.Reset(silenceLimit)
-		if progress != nil && r.Loaded {
-			progress(len(r.Ended), len(r.Plan))
+		_ = stdin.Close()
+	}()
+	w := &worker{second: second, cmd: cmd, kill: kill, input: input}
+	go func() {
+		readReport(stdout, func(news report) { events <- event{from: w, news: news} })
+		_ = cmd.Wait() // The report says how far the worker got.
+		kill()
+		events <- event{from: w, last: true}
+	}()
+	return w, nil
+}
+
+func startPiped(cmd *exec.Cmd) (stdin io.WriteCloser, stdout io.ReadCloser, err error) {
+	if stdin, err = cmd.StdinPipe(); err != nil {
+		return nil, nil, err
+	}
+	if stdout, err = cmd.StdoutPipe(); err != nil {
+		_ = stdin.Close()
+		return nil, nil, err
+	}
+	return stdin, stdout, cmd.Start()
+}
+
+func readReport(output io.Reader, hear func(report)) {
+	for lines := bufio.NewReader(output); ; {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return
+		}
+		// Anything else was printed by a package, and may hold what must not be shown.
+		line, ours := bytes.CutPrefix(line, []byte("dsh-retry-five "))
+		if news := (report{}); ours && json.Unmarshal(line, &news) == nil {
+			hear(news)
 		}
 	}
-	cancel()
-	_ = cmd.Wait() // The report says how far the worker got.
-	return r, nil
+}
+
+func (w *worker) note(news report) {
+	w.silentTicks = 0
+	w.spoke = w.spoke || news.Runtime != ""
+	w.exited = w.exited || news.Exited
+	w.running -= len(news.Ended)
+	switch {
+	case news.loaded():
+		w.state = ready
+	case news.Loaded != nil:
+		w.state = over
+	}
+}
+
+func (w *worker) run(id string) {
+	w.running++
+	w.input <- id
+}
+
+// dismiss ends the worker's input, on which it exits.
+func (w *worker) dismiss() {
+	if w.input != nil {
+		close(w.input)
+		w.input, w.state = nil, over
+	}
+}
+
+func (w *worker) tick() {
+	if w.silentTicks++; w.silentTicks > patience {
+		w.kill()
+	}
+}
+
+// farewell returns what the end of the process adds to its report.
+func (w *worker) farewell() (news report) {
+	expected := w.input == nil || w.exited || w.silentTicks > patience
+	// A program that says nothing and exits by itself is no runtime.
+	if !expected && (w.spoke || w.cmd.ProcessState.ExitCode() < 0) {
+		news.Trouble = killed
+	}
+	w.dismiss()
+	return news
 }
 
 // environment holds only what a runtime, or a version manager's shim for it,

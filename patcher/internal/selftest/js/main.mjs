@@ -3,8 +3,9 @@
 //     node main.mjs [CASE...]
 //
 // target.json, beside this file, says where the packages are, with paths
-// relative to itself. Its notDriven list names the cases to leave out because
-// this release cannot drive them even unpatched. Exits 0 if all others pass.
+// relative to itself. Its notDriven list names the cases that this release
+// cannot drive even unpatched. They are excused, unless they do harm or are
+// among the core ones. Exits 0 if all others pass.
 
 import { spawn } from 'node:child_process'
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
@@ -15,63 +16,107 @@ import { fileURLToPath } from 'node:url'
 import { describe } from './redact.mjs'
 
 const here = dirname(fileURLToPath(import.meta.url))
+const only = process.argv.slice(2)
 
-/** @returns {Omit<import('./worker.mjs').Job, 'temp'>} */
-function readTarget() {
+/** How many cases run side by side. */
+const WINDOW = 12
+
+const TROUBLES = {
+  files: 'too few files may be open',
+  space: 'the temporary folder is full',
+  paused: 'the test was paused',
+}
+
+/**
+ * Returns what get returns. If it throws, the test ends as not run.
+ * @template T
+ * @param {() => T} get
+ * @param {string} problem
+ */
+function need(get, problem) {
   try {
-    const { archive, packages, host, notDriven } = JSON.parse(readFileSync(join(here, 'target.json'), 'utf8').trim())
-    const absolute = (/** @type {string} */ path) => path && resolve(here, path)
-    return {
-      archive: absolute(archive),
-      packages: Object.fromEntries(Object.entries(packages).map(([name, folder]) => [name, absolute(folder)])),
-      host: absolute(host),
-      only: process.argv.slice(2),
-      except: notDriven,
-    }
+    return get()
   } catch (error) {
-    console.log(`not run: target.json cannot be read (${describe(error)})`)
-    process.exit(1)
+    console.log(`not run: ${problem} (${describe(error)})`)
+    return process.exit(1)
   }
 }
 
-const target = readTarget()
-const temp = mkdtempSync(join(tmpdir(), 'dsh-retry-five-test-'))
+/** @returns {Omit<import('./worker.mjs').Job, 'temp'> & { notDriven?: string[] | null }} */
+function readTarget() {
+  const { archive, packages, host, notDriven } = JSON.parse(readFileSync(join(here, 'target.json'), 'utf8').trim())
+  const absolute = (/** @type {string} */ path) => path && resolve(here, path)
+  return {
+    archive: absolute(archive),
+    packages: Object.fromEntries(Object.entries(packages).map(([name, folder]) => [name, absolute(folder)])),
+    host: absolute(host),
+    notDriven,
+  }
+}
+
+const { notDriven, ...target } = need(readTarget, 'target.json cannot be read')
+const temp = need(() => mkdtempSync(resolve(tmpdir(), 'dsh-retry-five-test-')), 'the temporary folder cannot be written')
 // A second process, because NODE_OPTIONS has already had its way with this one.
 const worker = spawn(process.execPath, [join(here, 'worker.mjs')], {
   env: { ELECTRON_RUN_AS_NODE: '1' },
   stdio: ['pipe', 'pipe', 'ignore'],
 })
 const kill = () => worker.kill('SIGKILL')
-// For a worker that is too stuck to cut off its own cases.
-const silence = setTimeout(kill, 120_000).unref()
+// For a worker that is too stuck to cut off its own cases. Ticks leave out the time of a pause.
+let silentTicks = 0
+setInterval(() => ++silentTicks > 120 && kill(), 1000).unref()
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, kill)
 process.stdout.on('error', kill)
-worker.stdin.on('error', () => {}).end(JSON.stringify({ ...target, temp }))
+worker.stdin.on('error', () => {}).write(`${JSON.stringify({ ...target, only, temp })}\n`)
 
 /** @type {import('./worker.mjs').Report} */
 const report = {}
-let passed = 0
+const counts = { ok: 0, skip: 0, FAIL: 0, stop: 0 }
+let started = 0
+
+/** Prints how a case ended. */
+function tell(/** @type {string} */ id, /** @type {import('./worker.mjs').Ending} */ { passed, expected, seen, detail, harm, trouble }) {
+  const { core } = report.plan?.find(planned => planned.id === id) ?? {}
+  const found = `requests expected ${expected}, seen ${seen}${detail && `; ${detail}`}`
+  /** @type {[keyof counts, string]} */
+  let line = [passed ? 'ok' : 'FAIL', found]
+  if (!passed && !harm && trouble) line = ['stop', `not tested, since ${TROUBLES[trouble]}`]
+  else if (!passed && !harm && !core && notDriven?.includes(id)) line = ['skip', 'this release cannot drive it, even unpatched']
+  counts[line[0]]++
+  console.log(`${line[0].padEnd(4)} ${id}: ${line[1]}`)
+}
+
 createInterface(worker.stdout).on('line', line => {
   const [, json] = /^dsh-retry-five (.*)/.exec(line) ?? []
   if (json === undefined) return
-  silence.refresh()
+  silentTicks = 0
   /** @type {import('./worker.mjs').Report} */
   const news = JSON.parse(json)
-  Object.assign(report, news)
-  for (const [id, result] of Object.entries(news.ended ?? {})) {
-    const expected = report.plan?.find(planned => planned.id === id)?.expected
-    console.log(`${result.passed ? 'ok  ' : 'FAIL'} ${id}: requests expected ${expected}, seen ${result.seen}${result.detail && `; ${result.detail}`}`)
-    if (result.passed) passed++
-  }
+  const { plan = [], loaded } = Object.assign(report, news)
+  for (const [id, result] of Object.entries(news.ended ?? {})) tell(id, result)
+  if (loaded === undefined) return
+  const ended = counts.ok + counts.skip + counts.FAIL + counts.stop
+  if (!loaded || ended === plan.length) return void worker.stdin.end()
+  while (started < Math.min(ended + WINDOW, plan.length)) worker.stdin.write(`${plan[started++].id}\n`)
 })
+
+/** Says why no case ran, if none did. */
+function obstacle() {
+  const { runtime, plan, loaded, trouble, hookOff, missing, loadError = 'the runtime stopped' } = report
+  if (runtime === undefined) return 'the test needs Node 22.19 or later'
+  if (plan?.length === 0) return 'the test has no such case'
+  if (loaded) return undefined
+  if (trouble) return TROUBLES[trouble]
+  if (hookOff) return 'the hook does not take effect, so the app runs unpatched'
+  return `the packages do not load (${missing?.length ? `${missing.join(', ')} is missing` : loadError})`
+}
 
 worker.on('close', () => {
   rmSync(temp, { recursive: true, force: true, maxRetries: 5 })
-  const total = report.plan?.length
-  for (const id of target.except ?? []) console.log(`skip ${id}: this release cannot drive it, even unpatched`)
-  if (report.runtime === undefined) console.log('not run: the test needs Node 22.19 or later')
-  else if (total === 0) console.log('not run: the test has no such case')
-  else if (!report.loaded) console.log(`not run: the packages do not load (${report.loadError ?? 'the runtime stopped'})`)
-  else console.log(`${passed} of ${total} cases passed on ${report.runtime}`)
-  process.exitCode = passed > 0 && passed === total ? 0 : 1
+  const unknown = only.filter(id => !report.plan?.some(planned => planned.id === id))
+  const total = (report.plan?.length ?? 0) + unknown.length
+  const why = obstacle()
+  if (!why) for (const id of unknown) console.log(`stop ${id}: the test has no such case`)
+  console.log(why ? `not run: ${why}` : `${counts.ok} of ${total} cases passed on ${report.runtime}`)
+  process.exitCode = counts.ok > 0 && counts.ok + counts.skip === total ? 0 : 1
 })

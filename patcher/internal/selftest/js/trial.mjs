@@ -5,14 +5,21 @@ import { AsyncLocalStorage } from 'node:async_hooks'
 import { inspect } from 'node:util'
 import { Clock, LONGEST_WAIT_MS } from './clock.mjs'
 import { Harness, MODEL, PROVIDERS } from './harness.mjs'
+import { noteShortage, PAUSE_MS, shortage } from './machine.mjs'
 import { describe } from './redact.mjs'
 import { PROMPT } from './replies.mjs'
 import { ModelServer } from './server.mjs'
-import { problems } from './verdict.mjs'
+import { harm, problems } from './verdict.mjs'
 
 /**
  * @typedef {import('./cases.mjs').Case} Case
- * @typedef {{ passed: boolean, seen: number, detail: string }} Result
+ *
+ * @typedef {object} Result
+ * @property {boolean} passed
+ * @property {number} seen
+ * @property {string} detail
+ * @property {boolean} [harm] It failed in a way that nothing excuses.
+ * @property {import('./machine.mjs').Trouble} [trouble] It failed, and the machine may be why.
  *
  * @typedef {object} Attempt One stream that the loop asked for.
  * @property {number} number Which of its step's attempts it is, from 1.
@@ -33,10 +40,13 @@ export { IDLE_TIMEOUT_MS } from './clock.mjs'
 /** @type {AsyncLocalStorage<Trial>} */
 const current = new AsyncLocalStorage()
 
-/** Hands what the packages do through globals to the case that made them do it. Call it before they load. */
-export function captureStrays() {
+/**
+ * Hands what the packages do through globals to the case that made them do it. Call it before they load.
+ * @param {(args: unknown[]) => void} onConsole Gets what is logged outside any case.
+ */
+export function captureStrays(onConsole) {
   for (const level of /** @type {const} */ (['log', 'info', 'warn', 'error', 'debug'])) {
-    console[level] = (...args) => current.getStore()?.log(args)
+    console[level] = (...args) => (current.getStore() ?? { log: onConsole }).log(args)
   }
   process.on('uncaughtException', error => current.getStore()?.stop(`nothing caught ${describe(error)}`))
 
@@ -64,6 +74,8 @@ export class Trial {
   /** What went to the app's logger or the console. */
   logged = ''
   toolRuns = 0
+  /** The requests that the server had when the user stopped the turn. */
+  seenAtInterrupt = Infinity
   /** @type {Harness} Set by boot. */
   harness = /** @type {any} */ (undefined)
   /** @type {any} The agent that spoke last. */
@@ -71,6 +83,8 @@ export class Trial {
   /** @type {PromiseWithResolvers<string>} */
   #stopped = Promise.withResolvers()
   #idleTicks = 0
+  #lastTick = Date.now()
+  #paused = false
 
   /**
    * @param {Case} scenario
@@ -129,6 +143,7 @@ export class Trial {
 
   /** Stops the turn as a user does, by a cancel or a quit. */
   interrupt(/** @type {(trial: Trial) => unknown} */ how) {
+    this.seenAtInterrupt = this.server.requests.length
     this.clock.hurry()
     return how(this)
   }
@@ -150,22 +165,49 @@ export class Trial {
   /** @returns {Promise<Result>} */
   async run() {
     const { scenario } = this
-    const ticker = setInterval(() => ++this.#idleTicks > PATIENCE && this.stop('it hung'), TICK_MS)
+    const ticker = setInterval(() => this.#tick(), TICK_MS)
     const drive = async () => {
       await this.server.listen()
       await this.boot()
       await (scenario.drive ? scenario.drive(this) : this.say(await this.open(), scenario.content))
       return problems(this).join('; ')
     }
-    const detail = await Promise.race([drive().catch(error => `it could not be run (${describe(error)})`), this.#stopped.promise])
+    const driven = drive().catch(error => {
+      noteShortage(error)
+      return `it could not be run (${describe(error)})`
+    })
+    const result = this.#result(await Promise.race([driven, this.#stopped.promise]))
     clearInterval(ticker)
     // A case that was stopped would go on using the processor.
     this.harness?.quit().catch(() => {})
     this.server.close()
+    return result
+  }
 
-    const { seen } = this
-    const counted = this.control && scenario.unpatched === 'unseen' ? seen > 0 : seen === scenario.requests
-    return { passed: counted && detail === '', seen, detail }
+  /**
+   * @param {string} detail What was wrong, besides the count.
+   * @returns {Result}
+   */
+  #result(detail) {
+    const { scenario, seen } = this
+    const harmful = harm(this)
+    const passed = this.control && scenario.unpatched === 'unseen'
+      ? seen > 0 && (!detail || harmful)
+      : seen === scenario.requests && !detail && !harmful
+    if (passed) return { passed: true, seen, detail: '' }
+
+    this.#tick()
+    const trouble = shortage(this.packages.temp) ?? (this.#paused ? 'paused' : undefined)
+    // A pause can make a good answer time out, and so be asked for again.
+    return { passed: false, seen, detail: detail || (harmful ?? ''), harm: harmful !== undefined && !this.#paused, trouble }
+  }
+
+  #tick() {
+    this.#paused ||= Date.now() - this.#lastTick > PAUSE_MS
+    this.#lastTick = Date.now()
+    if (++this.#idleTicks > PATIENCE) this.stop('it hung')
+    // An SDK that retries by itself waits in real time.
+    if (this.seen > this.scenario.requests) this.stop('it went on retrying')
   }
 
   #watch() {

@@ -8,6 +8,16 @@ import { ANSWER, complaint, PARTIAL } from './replies.mjs'
 /** Timers count whole milliseconds, and on another clock. */
 const TIMER_SLACK_MS = 25
 
+/**
+ * Says what a trial did that costs the user, whatever the release.
+ * @param {Trial} trial
+ */
+export function harm({ scenario, seen, server, seenAtInterrupt, toolRuns }) {
+  if (server.requests.length > seenAtInterrupt) return 'a request was sent after the stop'
+  if (toolRuns > (scenario.toolRuns ?? 0)) return 'a tool ran that should not have'
+  return seen > scenario.requests ? 'it went on retrying' : undefined
+}
+
 /** @param {Trial} trial */
 export function problems(trial) {
   const { scenario, control } = trial

@@ -1,29 +1,38 @@
-// The process that loads the install's packages. It reads a Job from standard
-// input and prints its Report piece by piece, one marked line of JSON each.
-// Whoever starts it owns the temporary folder.
+// The process that loads the install's packages. Its standard input holds a
+// Job on one line, and then the id of a case on each line, which it starts at
+// once. It prints its Report piece by piece, one marked line of JSON each, and
+// exits when its input ends. Whoever starts it owns the temporary folder.
 
 /**
- * @typedef {object} Job
+ * @typedef {object} Job Bytes are in base64.
  * @property {string} temp An empty folder, the only one that is written.
  * @property {string} [archive] The app.asar that the packages' paths run through.
  * @property {Record<string, string>} packages The folders of the three patched packages.
- * @property {Record<string, string> | null} [sources] By package, what to load for its lib/index.js, in base64.
- * @property {string} [host] A module to import before the packages.
- * @property {string | null} [plugin] The module of a plugin to mount in every case, in base64.
- * @property {boolean} [full] Also run the cases that only the project's own tests run.
- * @property {string[] | null} [only] The cases to run, if not all.
- * @property {string[] | null} [except] The cases to leave out.
+ * @property {Record<string, string> | null} [sources] By package, the bytes to load for its lib/index.js.
+ * @property {string} [host] The app's host module, to start before the packages.
+ * @property {string | null} [hostSource] The bytes to load for it.
+ * @property {Record<string, string> | null} [hookFiles] By name, the bytes that its block finds in the backup folder.
+ * @property {string | null} [plugin] The bytes of a plugin to mount in every case.
+ * @property {boolean} [full] Also plan the cases that only the project's own tests run.
+ * @property {string[] | null} [only] The cases to plan, if not all.
  * @property {boolean} [control] The packages are unpatched: report only whether each case can be driven.
+ * @property {boolean} [lazy] Another worker checks that the packages load, so import only what the cases need.
+ *
+ * @typedef {import('./trial.mjs').Result & { expected: number }} Ending A release may expect other than the plan said.
  *
  * @typedef {object} Report
  * @property {string} [runtime]
  * @property {{ id: string, expected: number, core?: boolean }[]} [plan]
  * @property {boolean} [loaded]
  * @property {string} [loadError]
- * @property {Record<string, import('./trial.mjs').Result>} [ended]
+ * @property {boolean} [hookOff] The hook said that the packages run unpatched.
+ * @property {string[]} [missing] The packages that were needed and are not there.
+ * @property {import('./machine.mjs').Trouble} [trouble] What may have kept the packages from loading.
+ * @property {Record<string, Ending>} [ended]
+ * @property {boolean} [exited] It ends by its own doing or that of a package, and was not killed.
  */
 
-import { json } from 'node:stream/consumers'
+import { createInterface } from 'node:readline'
 
 const [major, minor] = process.versions.node.split('.').map(Number)
 if (major < 22 || (major === 22 && minor < 19)) process.exit(1)
@@ -31,43 +40,72 @@ if (major < 22 || (major === 22 && minor < 19)) process.exit(1)
 // These need the Node that was just checked for.
 const { cases, rehearsal } = await import('./cases.mjs')
 const { isolate } = await import('./isolate.mjs')
-const { openPackages } = await import('./packages.mjs')
+const { noteShortage, shortage } = await import('./machine.mjs')
+const { missing, openPackages } = await import('./packages.mjs')
 const { describe } = await import('./redact.mjs')
 const { captureStrays, runCase } = await import('./trial.mjs')
 
 /** @param {Report} news */
-const say = news => new Promise(done => process.stdout.write(`\ndsh-retry-five ${JSON.stringify(news)}\n`, done))
+const say = news => void process.stdout.write(`\ndsh-retry-five ${JSON.stringify(news)}\n`)
 
-/** @param {Job} job */
-async function work(job) {
-  const chosen = cases.filter(({ id, ours }) => (job.only?.length ? job.only.includes(id) : job.full || !ours) && !job.except?.includes(id))
-  const plan = () => chosen.map(({ id, requests, core }) => ({ id, expected: requests, core }))
-  const { electron, node } = process.versions
-  await say({
-    runtime: electron ? `electron ${electron} (node ${node})` : `node ${node}`,
-    plan: plan(),
-  })
-  if (chosen.length === 0) return
-
-  isolate(job.temp)
-  captureStrays()
-  let packages
+/**
+ * Returns the packages, or says why the cases cannot run.
+ * @param {Job} job
+ */
+async function load(job) {
+  let hookOff = false
+  captureStrays(([text]) => { hookOff ||= String(text).startsWith('dsh-retry-five:') })
   try {
-    packages = await openPackages(job)
+    isolate(job.temp)
+    const packages = await openPackages(job)
+    if (!hookOff) return packages
+    say({ hookOff, trouble: shortage(job.temp) })
   } catch (error) {
-    return say({ loadError: describe(error) })
+    noteShortage(error)
+    say({ loadError: describe(error), missing: [...missing], trouble: shortage(job.temp) })
   }
-  for (const scenario of chosen) Object.assign(scenario, await scenario.instead?.(packages).catch(() => {}))
-  await say({ loaded: true, plan: plan() })
-
-  const adapters = job.control ? new Set(chosen.map(({ adapter }) => adapter)) : []
-  const rehearsed = new Map([...adapters].map(adapter => [adapter, runCase(rehearsal(adapter), packages, false)]))
-  await Promise.all(chosen.map(async scenario => {
-    const basics = await rehearsed.get(scenario.adapter)
-    const result = basics?.passed === false ? basics : await runCase(scenario, packages, job.control ?? false)
-    await say({ ended: { [scenario.id]: result } })
-  }))
+  return undefined
 }
 
-await work(/** @type {Job} */ (await json(process.stdin)))
-process.exit()
+/**
+ * Returns the function that runs a case. A control first rehearses each adapter.
+ * @param {import('./packages.mjs').Packages} packages
+ * @param {boolean} control
+ * @returns {(scenario: import('./cases.mjs').Case) => Promise<import('./trial.mjs').Result>}
+ */
+function runner(packages, control) {
+  const rehearsed = new Map()
+  return async scenario => {
+    Object.assign(scenario, await scenario.instead?.(packages).catch(() => {}))
+    const { adapter } = scenario
+    if (control && !rehearsed.has(adapter)) rehearsed.set(adapter, runCase(rehearsal(adapter), packages, false))
+    const basics = await rehearsed.get(adapter)
+    return basics?.passed === false ? basics : runCase(scenario, packages, control)
+  }
+}
+
+// Nothing reads a stack here, and cordis takes one at each use of a service.
+Error.stackTraceLimit = 0
+process.on('exit', () => say({ exited: true }))
+const lines = createInterface(process.stdin).on('close', () => process.exit())[Symbol.asyncIterator]()
+
+/** @type {Job} */
+const job = JSON.parse(String((await lines.next()).value))
+const chosen = cases.filter(({ id, ours }) => job.only?.length ? job.only.includes(id) : job.full || !ours)
+const { electron, node } = process.versions
+say({
+  runtime: electron ? `electron ${electron} (node ${node})` : `node ${node}`,
+  plan: chosen.map(({ id, requests, core }) => ({ id, expected: requests, core })),
+})
+
+const packages = chosen.length > 0 && await load(job)
+if (packages) {
+  const run = runner(packages, job.control ?? false)
+  say({ loaded: true })
+  for await (const id of lines) {
+    const [scenario] = chosen.filter(candidate => candidate.id === id)
+    void run(scenario).then(result => say({ ended: { [id]: { ...result, expected: scenario.requests } }, missing: [...missing] }))
+  }
+} else {
+  say({ loaded: false })
+}

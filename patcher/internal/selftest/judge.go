@@ -1,0 +1,157 @@
+package selftest
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"dsh-retry-five/patcher/msg"
+)
+
+func judge(ctx context.Context, opts Options) Result {
+	var cause trouble
+	for _, runtime := range opts.Runtimes {
+		subject := runTwice(ctx, job{runtime: runtime, target: opts.Subject, only: opts.Only, full: opts.Full, onNews: counter(opts.Progress)})
+		if subject.Runtime == "" {
+			cause = cmp.Or(subject.Trouble, cause)
+			continue
+		}
+		var control report
+		if ids := subject.doubtful(); len(ids) > 0 && subject.needsControl() {
+			control = runTwice(ctx, job{runtime: runtime, target: opts.Control, only: ids, control: true})
+		}
+		result := compare(subject, control)
+		result.Runtime = subject.Runtime
+		return result
+	}
+	if cause != "" {
+		return spoiled(Result{}, cause)
+	}
+	return Result{Outcome: NotRun, Reason: msg.T(
+		"no Node 22.19 or later could be started",
+		"无法启动 Node 22.19 或更新版本")}
+}
+
+// runTwice runs j, and then once more what failed, so that no passing mishap decides.
+func runTwice(ctx context.Context, j job) report {
+	r := runOnce(ctx, j)
+	again := r.doubtful()
+	if len(again) == 0 && (r.Runtime != "" || r.Trouble == "") || ctx.Err() != nil {
+		return r
+	}
+	if r.Runtime != "" {
+		j.only = again
+	}
+	j.gentle = r.troubled()
+	second := runOnce(ctx, j)
+	for _, id := range again {
+		delete(r.Ended, id)
+	}
+	r.Trouble, r.HookOff = "", false
+	r.add(second)
+	return r
+}
+
+// counter returns the function that tells progress of each case's first end.
+func counter(progress func(done, total int)) func(report) {
+	if progress == nil {
+		return nil
+	}
+	var all report
+	told := -1
+	return func(news report) {
+		for all.add(news); all.loaded() && told < len(all.Ended); {
+			told++
+			progress(told, len(all.Plan))
+		}
+	}
+}
+
+// needsControl reports whether something failed that the release could be the cause of.
+func (r report) needsControl() bool {
+	return !r.HookOff && slices.ContainsFunc(r.Plan, func(p planned) bool {
+		e := r.ending(p)
+		return !e.Passed && !e.Harm && e.Trouble == ""
+	})
+}
+
+// compare blames the subject for harm, and for each failure that neither the
+// control shares nor the machine may have caused.
+func compare(subject, control report) Result {
+	if len(subject.Plan) == 0 {
+		return Result{Outcome: NotRun, Reason: msg.T("the test has no such case", "测试中没有所指定的用例")}
+	}
+	if !subject.loaded() || subject.HookOff {
+		return compareLoads(subject, control)
+	}
+
+	result := Result{Outcome: Passed, Missing: subject.Missing}
+	var cause trouble
+	coreDriven := true
+	for _, p := range subject.Plan {
+		switch own, unpatched := subject.ending(p), control.ending(p); {
+		case own.Passed, own.Harm, own.Trouble == "" && unpatched.Passed:
+			result.Cases = append(result.Cases, own.Case)
+		case own.Trouble != "", unpatched.Trouble != "":
+			cause = cmp.Or(cause, own.Trouble, unpatched.Trouble)
+		default:
+			result.NotDriven = append(result.NotDriven, p.ID)
+			coreDriven = coreDriven && !p.Core
+		}
+	}
+	switch {
+	case slices.ContainsFunc(result.Cases, func(c Case) bool { return !c.Passed }):
+		result.Outcome = Failed
+	case cause != "":
+		return spoiled(result, cause)
+	case !coreDriven || len(result.Cases) == 0:
+		result.Outcome, result.Reason = NotRun, msg.T(
+			"the test cannot drive this release's packages, even unpatched",
+			"即使未打补丁，测试也无法驱动此版本的包")
+		if len(result.Missing) > 0 {
+			result.Reason = msg.T("%s (%s)", "%s（%s）", result.Reason, lacks(result.Missing))
+		}
+	}
+	return result
+}
+
+// compareLoads judges a subject that did not get as far as its cases.
+func compareLoads(subject, control report) Result {
+	switch {
+	case subject.Trouble != "":
+		return spoiled(Result{}, subject.Trouble)
+	case subject.HookOff:
+		return Result{Outcome: Failed, HookOff: true, Reason: msg.T(
+			"the hook does not take effect, so the app would run unpatched",
+			"钩子未能生效，应用仍会以未打补丁的状态运行")}
+	case control.loaded():
+		return Result{Outcome: Failed, Reason: msg.T(
+			"the packages load unpatched, but not patched (%s)",
+			"这些包未打补丁时可以加载，打补丁后无法加载（%s）", subject.loadProblem())}
+	case control.Trouble != "":
+		return spoiled(Result{}, control.Trouble)
+	}
+	return Result{Outcome: NotRun, Missing: control.Missing, Reason: msg.T(
+		"the test cannot load this release's packages, even unpatched (%s)",
+		"即使未打补丁，测试也无法加载此版本的包（%s）", control.loadProblem())}
+}
+
+func spoiled(result Result, cause trouble) Result {
+	result.Outcome, result.Reason, result.Machine = NotRun, troubles[cause], true
+	return result
+}
+
+func (r report) loadProblem() msg.Text {
+	switch {
+	case len(r.Missing) > 0:
+		return lacks(r.Missing)
+	case r.LoadError == "":
+		return msg.T("the runtime stopped", "运行时中途退出")
+	}
+	return msg.Text{EN: r.LoadError, ZH: r.LoadError}
+}
+
+func lacks(packages []string) msg.Text {
+	return msg.T("the install lacks %s", "此安装缺少 %s", msg.Text{EN: strings.Join(packages, ", "), ZH: strings.Join(packages, "、")})
+}
