@@ -10,7 +10,8 @@ import (
 type module struct {
 	name      string
 	src       []byte
-	root      *node // a block
+	normal    []byte // esbuild's reprint of src
+	root      *node  // a block
 	positions *sourceMap
 }
 
@@ -23,7 +24,7 @@ func parse(name string, src []byte) (*module, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &module{name, src, convert(body, positions), positions}, nil
+	return &module{name, src, out.Code, convert(body, positions), positions}, nil
 }
 
 // parseExpression parses text, in the language of the named module, in a place

@@ -54,11 +54,9 @@ func (pluginRoute) describe(s *survey, report *Report) {
 		report.note("home-unused", msg.T("DSH has not been started with the home %s yet. If you have used DSH, give its home with --home.",
 			"DSH 还没有用主目录 %s 启动过。如果你已经用过 DSH，请用 --home 给出它的主目录。", s.plugin.label))
 	}
-	if len(s.Modules) > 0 {
-		for _, neighbour := range s.install.Neighbours(s.Contents) {
-			if neighbour.Kind != install.Shadow { // the plugin works with any copy
-				report.note(describeNeighbour(neighbour))
-			}
+	for _, neighbour := range s.neighbours() {
+		if neighbour.Kind != install.Shadow { // the plugin works with any copy
+			report.note(describeNeighbour(neighbour))
 		}
 	}
 }

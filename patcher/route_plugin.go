@@ -99,8 +99,8 @@ func (pluginRoute) loads(s *survey, _ []edit, pending bool) (subject, control se
 	if !pending {
 		code = s.plugin.Module()
 	}
-	switch state := s.plugin.state(); {
-	case !pending && state != PluginInstalled && state != PluginOutdated:
+	switch {
+	case !pending && s.plugin.state() != PluginInstalled && s.plugin.state() != PluginOutdated:
 		err = msg.Refuse("test-not-run", msg.T("the plugin is not installed in %s", "%s 中没有安装插件", s.plugin.label),
 			msg.T("run apply --route plugin", "请运行 apply --route plugin"))
 	case len(s.Modules) == 0:

@@ -31,6 +31,9 @@ var plugins = map[string]Kind{
 	"dsh-auto-continue":      NewTurn,
 }
 
+// KnownPlugins returns how many retry plugins are looked for.
+func KnownPlugins() int { return len(plugins) }
+
 // pluginKind looks up a package's name, whatever scope it was published under.
 func pluginKind(name string) (Kind, bool) {
 	kind, ok := plugins[path.Base(name)]
@@ -44,14 +47,21 @@ type Neighbour struct {
 	// Package is the full name, with its scope if it has one.
 	Profile, Package string
 	Kind             Kind
+	// Elsewhere reports whether the profile is in a home that the install does not use.
+	Elsewhere bool
 }
 
+// KnownHomes lists the homes of the products that we know, whether they exist or not.
+func KnownHomes() []Home { return currentUser().knownHomes() }
+
 // Neighbours returns those bundled in c, and then those in the user's profiles.
+// own lists the homes that the install may use. in may be nil if c is empty.
 // In a profile it reads nothing but the installed packages' names, and
 // passes over what it cannot read.
-func (in *Install) Neighbours(c *Contents) []Neighbour {
+func (in *Install) Neighbours(c *Contents, own []Home) []Neighbour {
 	found := slices.Clone(c.plugins)
-	for _, home := range currentUser().knownHomes() {
+	for _, home := range append(KnownHomes(), own...) {
+		elsewhere := !slices.ContainsFunc(own, func(h Home) bool { return h.Dir == home.Dir })
 		profiles := &Install{Root: filepath.Join(home.Dir, "profiles")}
 		t := profiles.disk()
 		for _, profile := range t.list(".") {
@@ -71,7 +81,7 @@ func (in *Install) Neighbours(c *Contents) []Neighbour {
 					}
 				}
 				if ok {
-					found = addNeighbour(found, loose{profiles}, Neighbour{Profile: profile.Name(), Package: p.name, Kind: kind}, p.dir)
+					found = addNeighbour(found, loose{profiles}, Neighbour{profile.Name(), p.name, kind, elsewhere}, p.dir)
 				}
 			}
 		}

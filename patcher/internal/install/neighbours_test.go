@@ -32,14 +32,14 @@ func TestNeighbours(t *testing.T) {
 	must(t, os.Rename(write(t, pkg("harness/profiles/web/node_modules/dsh-session-robustness", "6")), filepath.Join(appData, "dsh-desktop")))
 
 	want := []Neighbour{
-		{"", "dsh-reconnect", Capped},
-		{"desktop", "@deepseek-ai/dsh-llm-retry", Shadow},
-		{"desktop", "@someone/dsh-auto-continue", NewTurn},
-		{"node_modules", "dsh-unlimited-retry", Capped},
-		{"cli", "dsh-llm-retry-any", Replaces},
-		{"web", "dsh-session-robustness", Capped},
+		{"", "dsh-reconnect", Capped, false},
+		{"desktop", "@deepseek-ai/dsh-llm-retry", Shadow, true},
+		{"desktop", "@someone/dsh-auto-continue", NewTurn, true},
+		{"node_modules", "dsh-unlimited-retry", Capped, true},
+		{"cli", "dsh-llm-retry-any", Replaces, false},
+		{"web", "dsh-session-robustness", Capped, true},
 	}
-	if got := find(t, root).Neighbours(open(t, root)); !slices.Equal(got, want) {
-		t.Errorf("\n got %q\nwant %q", got, want)
+	if got := find(t, root).Neighbours(open(t, root), []Home{currentUser().configuredHome()}); !slices.Equal(got, want) {
+		t.Errorf("\n got %v\nwant %v", got, want)
 	}
 }

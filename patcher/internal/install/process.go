@@ -70,14 +70,17 @@ func (in *Install) Running() (bool, error) {
 	if in.Platform != "" || in.Archive != "" {
 		return in.appRunning()
 	}
-	return slices.ContainsFunc(processes(), func(p program) bool {
-		script := p.script()
-		if script == "" {
-			return false
-		}
-		// Root may be any folder, with other projects in it.
-		rel, inside := in.relative(resolveExisting(script))
-		top, _, _ := strings.Cut(rel, "/")
-		return inside && slices.Contains([]string{nodeModules, ".pnpm", "dsh", "lib"}, top)
-	}), nil
+	return slices.ContainsFunc(processes(), in.commandRunBy), nil
+}
+
+// commandRunBy reports whether p runs the install's dsh command.
+func (in *Install) commandRunBy(p program) bool {
+	script := p.script()
+	if script == "" {
+		return false
+	}
+	// Root may be any folder, with other projects in it.
+	rel, inside := in.relative(resolveExisting(script))
+	top, _, _ := strings.Cut(rel, "/")
+	return inside && slices.Contains([]string{nodeModules, ".pnpm", "dsh", "lib"}, top)
 }

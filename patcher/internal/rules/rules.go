@@ -68,6 +68,9 @@ var sets = map[string]ruleSet{
 	},
 }
 
+// Edits returns the rules of pkg, one of [Packages].
+func Edits(pkg string) []jscheck.Edit { return slices.Clone(sets[pkg].edits) }
+
 // ID identifies this rule set. Any change to a rule or to a helper's code
 // changes it; one to a helper's comments or types does not.
 var ID = sync.OnceValue(func() string {
@@ -92,7 +95,7 @@ func Patch(pkg string, typescript bool, src []byte) ([]byte, error) {
 			return nil, err
 		}
 	}
-	edits := slices.Clone(set.edits)
+	edits := Edits(pkg)
 	for i, edit := range edits {
 		edits[i].Before, edits[i].After = mark(edit.Before), mark(edit.After)
 	}
