@@ -13,6 +13,7 @@ import (
 	"dsh-retry-five/jscheck"
 	"dsh-retry-five/patcher/internal/install"
 	"dsh-retry-five/patcher/internal/rules"
+	"dsh-retry-five/patcher/internal/support"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -78,8 +79,7 @@ func editOne(archive *asar.Reader, module install.Module) (edit, error) {
 	}
 	return e, msg.Refuse("no-fit",
 		msg.T("%s does not fit the rules:%s", "%s 与补丁规则不匹配：%s", name, describeMisfit(err)),
-		msg.T("try a newer dsh-retry-five, or report this message: it is enough to write the missing rule from",
-			"请换用更新的 dsh-retry-five，或反馈这条消息：凭它就能补写缺少的规则"))
+		msg.T("try a newer dsh-retry-five, or %s", "请换用更新的 dsh-retry-five；若仍不行，%s", support.Diagnose))
 }
 
 // errSyntax explains an error of the syntax check. name is a string or a [msg.Text].

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"dsh-retry-five/asar"
+	"dsh-retry-five/patcher/internal/support"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -248,8 +249,8 @@ func (c *Contents) finish(in *Install) error {
 		return msg.Refuse("no-packages",
 			msg.T("found no %s in %s", "在 %[2]s 中找不到 %[1]s",
 				msg.Text{EN: strings.Join(names, ", "), ZH: strings.Join(names, "、")}, cmp.Or(in.Archive, path.Join(filepath.Base(in.Root), in.Resources))),
-			msg.T("check that this is DSH and that it is installed whole; if it is, report its version",
-				"请确认这是 DSH 且安装完整；如果确实如此，请反馈它的版本号"))
+			msg.T("check that this is DSH and that it is installed whole; if it is, %s",
+				"请确认这是 DSH 且安装完整；如果确实如此，%s", support.Diagnose))
 	}
 	slices.SortFunc(c.Modules, func(a, b Module) int {
 		return cmp.Or(targetIndex(scope+a.Package)-targetIndex(scope+b.Package), strings.Compare(a.Path, b.Path))

@@ -12,6 +12,7 @@ import (
 
 	"dsh-retry-five/asar"
 	"dsh-retry-five/jscheck"
+	"dsh-retry-five/patcher/internal/support"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -65,7 +66,7 @@ func readFile(fsys fs.FS, name, shown string) ([]byte, error) {
 func missingModule(shown string) error {
 	return msg.Refuse("no-packages",
 		msg.T("%s is missing", "缺少 %s", shown),
-		msg.T("the package is incomplete: install DSH again; if it is whole, report its version", "这个包不完整：请重新安装 DSH；如果安装无误，请反馈它的版本号"))
+		msg.T("the package is incomplete: install DSH again; if it is whole, %s", "这个包不完整：请重新安装 DSH；如果安装无误，%s", support.Diagnose))
 }
 
 // loose is the store of the files under an install's Root.
@@ -152,7 +153,7 @@ func badArchive(name string, err error) error {
 	case errors.Is(err, asar.ErrLimit):
 		return msg.Refuse(code,
 			msg.T("%s is past a limit (%v)", "%[1]s 超出了上限", name, reason(err)),
-			msg.T("the limits are far above any known release: if DSH starts from this archive, report its version", "这些上限远高于已知的任何版本：如果 DSH 能用这个归档启动，请反馈它的版本号"))
+			msg.T("the limits are far above any known release: if DSH starts from this archive, %s", "这些上限远高于已知的任何版本：如果 DSH 能用这个归档启动，%s", support.Diagnose))
 	case errors.Is(err, asar.ErrFormat):
 		return msg.Refuse(code,
 			msg.T("%s is not a valid asar archive (%v)", "%[1]s 不是有效的 asar 归档", name, reason(err)),
