@@ -48,7 +48,7 @@ func TestHelpers(t *testing.T) {
 		t.Fatal(err)
 	}
 	module := filepath.Join(t.TempDir(), "plugin.mjs")
-	if err := os.WriteFile(module, append(plugin, "export { retryFiveCut, retryFiveGuard, retryFiveCount }"...), 0o644); err != nil {
+	if err := os.WriteFile(module, append(plugin, "export { retryFiveArguments, retryFiveGuard, retryFiveCount }"...), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	for _, script := range []string{"cut", "heap", "plugin"} {

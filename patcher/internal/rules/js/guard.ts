@@ -5,7 +5,11 @@
 type RetryFiveOrigin = 'local' | 'upstream'
 
 /** A step's failed attempts of each origin, its requests, and the latest attempt that is yet to be counted. */
-type RetryFiveStep = Record<RetryFiveOrigin | 'requests', number> & { id?: string, latest: { origin: RetryFiveOrigin, requests: number } }
+type RetryFiveStep = Record<RetryFiveOrigin | 'requests', number> & {
+  id?: string
+  signal?: AbortSignal
+  latest: { origin: RetryFiveOrigin, requests: number }
+}
 
 /** By agent, for as long as its step fails. */
 const retryFiveSteps = new WeakMap<object, RetryFiveStep>()
@@ -38,7 +42,8 @@ async function* retryFiveGuard(
   request: RetryFiveRequest,
   open: () => AsyncIterable<RetryFiveChunk>,
 ): AsyncGenerator<RetryFiveChunk> {
-  const before = retryFiveSteps.get(agent)
+  const earlier = retryFiveSteps.get(agent)
+  const before = earlier?.signal?.aborted ? undefined : earlier
   retryFiveSteps.delete(agent)
   const wire = retryFiveWire(ctx, request)
   const reply = retryFiveReply()
@@ -90,11 +95,11 @@ async function* retryFiveGuard(
  * Counts the failure that the guard last gave this agent. Returns its origin and which of the step's
  * attempts of that origin it was, or nothing if no other may follow.
  */
-function retryFiveCount(agent: object, at: { turn: number, step: number }): { origin: RetryFiveOrigin, attempt: number } | undefined {
+function retryFiveCount(agent: object, at: { turn: number, step: number, signal: AbortSignal }): { origin: RetryFiveOrigin, attempt: number } | undefined {
   const step = retryFiveSteps.get(agent)
   if (step === undefined) return undefined
   const id = `${at.turn}.${at.step}`
-  if (step.id !== id) Object.assign(step, { id, local: 0, upstream: 0, requests: 0 })
+  if (step.id !== id) Object.assign(step, { id, signal: at.signal, local: 0, upstream: 0, requests: 0 })
   const { origin, requests } = step.latest
   step.requests += requests
   if (++step[origin] <= 5 && step.requests < 6) return { origin, attempt: step[origin] }

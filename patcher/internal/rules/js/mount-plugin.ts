@@ -20,13 +20,17 @@ export function apply(ctx: RetryFiveContext): void {
 
   /** The agents whose next stream is their loop's. */
   const asking = new WeakSet<object>()
+  /** The agents that were heard of. Another was in mid-request when the plugin started. */
+  const known = new WeakSet<object>()
   /** A patched loop does all of this itself. Several installs may share one home. */
   let patched = false
 
   const first = { prepend: true, global: true }
   const mount = () => [
     ctx.on('llm/stream', (request, next) => {
-      const agent = attempt(() => request.purpose === undefined && request.sessionId !== undefined && ctx.get('agents')?.get(request.sessionId))
+      const { purpose, sessionId } = request
+      const agent = attempt(() => purpose === undefined && sessionId !== undefined && ctx.get('agents')?.get(sessionId))
+      if (agent) known.add(agent)
       return agent && asking.delete(agent) ? retryFiveGuard(ctx, agent, request, next) : next()
     }, first),
     // The guard's own such listener comes too late for the dispatch that the guard is part of.
@@ -34,7 +38,7 @@ export function apply(ctx: RetryFiveContext): void {
 
     ctx.on('agent/request-error', async (payload, next) => {
       patched ||= 'origin' in payload
-      if (patched) return next()
+      if (patched || !known.has(payload.agent)) return next()
       const retry = attempt(() => retryFiveSteps.has(payload.agent) && retryFiveListener(ctx))
       // With no policy llm-retry steps aside, so that each listener is asked once.
       if (!retry || !Reflect.set(payload, 'retryPolicy', undefined)) {
@@ -48,8 +52,10 @@ export function apply(ctx: RetryFiveContext): void {
 
   attempt(() => {
     let mounted = mount()
-    ctx.on('agent/request', (payload, next) => {
+    ctx.on('agent/request', async (payload, next) => {
+      const config = await next()
       attempt(() => {
+        known.add(payload.agent)
         patched ||= String(payload.agent.constructor).includes('retryFive')
         if (patched) return
         if (retryFiveListener(ctx) === undefined) return giveUp()
@@ -58,7 +64,7 @@ export function apply(ctx: RetryFiveContext): void {
         mounted = mount()
         asking.add(payload.agent)
       })
-      return next()
+      return config
     }, first)
   })
 }

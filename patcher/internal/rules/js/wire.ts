@@ -42,6 +42,8 @@ function retryFiveWire(ctx: RetryFiveContext, { provider }: RetryFiveRequest) {
   let watched = false
   function progressed(progress: RetryFiveProgress): void {
     if (!mine()) return
+    // Middleware may have asked a model for something else first.
+    if ('provider' in progress) for (const earlier of sent.values()) earlier.own &&= earlier.status !== 200
     const visible = !retryFiveSockets.has(provider) && String(globalThis.fetch).includes('internal/deps/undici')
     const { adapters } = ctx.get('llm') as unknown as { adapters: Map<string, { adapter: object }> }
     watched = 'preparing' in progress || (visible && ('sendsBy' in progress

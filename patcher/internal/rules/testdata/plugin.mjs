@@ -41,6 +41,22 @@ for (const [name, lack] of Object.entries({
   'llm-retry on agent/request-error': { seenAs: ctx => ctx.extend({ events: { _hooks: {} }, on: ctx.on }) },
 })) assert.deepEqual(await twoTurns(lack), { requests: 2, ends: ['error', 'completed'], warnings: 1 }, `without ${name}`)
 
+// Started in mid-request, as when its row is added while DSH runs, it has nothing to warn of.
+{
+  warnings = 0
+  const harness = await Harness.start(packages, false)
+  const server = new ModelServer([async exchange => {
+    await harness.ctx.plugin(plugin)
+    refuse(401)(exchange)
+  }], false)
+  await server.listen()
+  await harness.mountAdapter('deepseek', server.url)
+  await harness.mount('dsh-llm-retry')
+  await harness.mount('dsh-agent-loop', { agents: [] })
+  await harness.say(await harness.create('late', { provider: PROVIDERS.deepseek, model: MODEL }), [{ type: 'text', text: 'one' }])
+  assert.deepEqual([server.requests.length, warnings], [1, 0])
+}
+
 // The table cannot sign in to a provider, so this gives the guard the frames that pi-ai gives before it sends.
 const harness = await Harness.start(packages, false)
 const { LlmAdapter, LlmError } = await packages.load('dsh-llm')

@@ -41,6 +41,24 @@ const runs = (parts, argument = '') => recovers([reply('tool_calls', ...parts)],
 })
 
 const cutCall = callWith({ args: `{"path":"n.txt","text":"${PARTIAL} pa` })
+/** @type {(part: import('./replies.mjs').Part, events: number) => import('./replies.mjs').Part} Leaves out a part's last events. */
+const unfinished = (part, events) => exchange => part(exchange).split(/(?<=\n\n)/).slice(0, -events).join('')
+
+/** @type {Row} Calls that begin and never end, in the protocols that end each. */
+const unfinishedCalls = rejected(
+  reply('stop', text(ANSWER), unfinished(call, 2)),
+  reply('tool_calls', unfinished(callWith({ id: undefined }), 1)),
+  reply('tool_calls', unfinished(cutCall, 1)),
+)
+
+/** Cancels in the fifth wait, and starts another turn. */
+const cancelsAndGoesOn = async (/** @type {import('./trial.mjs').Trial} */ trial) => {
+  trial.ctx.on('session/event', (/** @type {unknown} */ _session, /** @type {any} */ { type }) => {
+    if (type === 'llm/retry' && trial.server.requests.length === 5) queueMicrotask(() => act.cancel(trial))
+  })
+  await act.twoTurns(trial)
+}
+
 const thinking = reply('stop', reasoning(ANSWER))
 
 /** @type {Record<string, Row>} */
@@ -50,7 +68,7 @@ const kinds = {
   'call-without-name': rejected(reply('tool_calls', callWith({ name: undefined })), reply('tool_calls', callWith({ name: '' }))),
   'call-without-id': rejected(reply('tool_calls', callWith({ id: undefined })), reply('tool_calls', callWith({ id: '' }))),
   'nameless-call-not-saved': forgotten(reply('tool_calls', callWith({ name: undefined, id: undefined }))),
-  'twin-calls-not-saved': forgotten(reply('tool_calls', call, call)),
+  'twin-calls-not-saved': forgotten(reply('tool_calls', callWith({ args: '{"text":"one"}' }), callWith({ args: '{"text":"two"}' }))),
   'only-blanks': rejected(reply('stop', text('\n\n')), reply('tool_calls', text(' ')), reply('stop', text(''))),
   'nothing-then-length': rejected(reply('length'), reply('length', text('\n'))),
   'only-reasoning': acceptedAtLast([thinking]),
@@ -84,13 +102,17 @@ export const replyCases = adapter => adapter === 'deepseek'
   // This adapter mends no arguments.
   ? through('', {}, /raw-newline/)
   : {
-    // pi-ai merges two calls with one id here, so a user's test gives it those over Messages.
-    ...through('', {}, /twin/, { 'only-reasoning-on-6': acceptedAtLast([...Array(5).fill(refuse(503)), thinking]) }),
-    ...through('messages-', { provider: { api: 'anthropic-messages' }, ours: true }, /twin/),
-    'messages-twin-calls-not-saved': { ...kinds['twin-calls-not-saved'], provider: { api: 'anthropic-messages' } },
+    ...kinds,
+    'only-reasoning-on-6': acceptedAtLast([...Array(5).fill(refuse(503)), thinking]),
+    'only-reasoning-after-cancel': recovers([...Array(5).fill(refuse(503)), thinking], { drive: cancelsAndGoesOn, unpatched: 'unseen' }),
+    'valid-hidden-reasoning-then-length': {
+      script: [reply('length', () => 'data: {"choices":[],"usage":{"prompt_tokens":1,"completion_tokens":4000}}\n\n')], requests: 1, ends: 'max-tokens', mute: true,
+    },
+    ...through('messages-', { provider: { api: 'anthropic-messages' }, ours: true }, /^$/, { 'unfinished-calls': unfinishedCalls }),
     // These two protocols have no finish that announces calls.
     ...through('responses-', { provider: { api: 'openai-responses' }, ours: true }, /announced/, {
       ...basics,
+      'unfinished-calls': unfinishedCalls,
       'valid-deltas-stop-short': runs([callWith({ args: '{"text":"the first part"}', streamed: '{"text":"the fir' })], 'the first part'),
     }),
     // Gemini's arguments are an object, and pi-ai makes up the ids that it lacks.

@@ -51,6 +51,18 @@ const asksForTitle = act.middleware(async function* (next, trial, options) {
   yield* next()
 })
 
+/** Asks the model for something else before each request, as a plugin that describes pictures does. */
+const asksAside = act.middleware(async function* (next, trial, options) {
+  if (options.sessionId !== undefined) await Array.fromAsync(trial.ctx.llm.stream({ ...options, sessionId: undefined }))
+  yield* next()
+})
+
+/** @type {Actor} Asks the model, in the conversation's name, before the first request is made. */
+const routesByModel = trial => trial.ctx.on('agent/request', async (/** @type {any} */ { agent }, /** @type {() => unknown} */ next) => {
+  if (trial.server.requests.length === 0) await Array.fromAsync(trial.ctx.llm.stream({ ...trial.route, sessionId: agent.session.id, messages: [] }))
+  return next()
+})
+
 /** Fails in the adapter's place, as a gateway that talks to a child process does. */
 const answersItself = act.middleware(async function* () {
   yield { type: 'finish', reason: { kind: 'error', failure: { message: 'it failed', code: 'TRANSPORT' } } }
@@ -132,6 +144,8 @@ const own = {
     'header-that-fetch-refuses': refusedSetting('pi-ai', { headers: { 'x-app': '小助手' } }, { headers: { 'transfer-encoding': 'chunked' } }),
     // Each attempt is a redirect and a refusal.
     'redirect-not-counted': refusedForEver(answer, { script: Array(6).fill([redirect, refuse(401)]).flat(), requests: 12 }),
+    'side-request-not-counted': refusedForEver(answer, { script: Array(6).fill([answer, refuse(401)]).flat(), setUp: asksAside, requests: 12 }),
+    'router-not-counted': refusedForEver(answer, { script: [answer, refuse(401)], setUp: routesByModel, requests: 7, waits: 'any', ours: true }),
     'upload-not-counted': refusedForEver(refuse(401), {
       setUp: act.middleware(async function* (next, trial) {
         await post(trial, '/files')

@@ -25,6 +25,7 @@ import { answer } from './replies.mjs'
  * @property {boolean} [unsent] The attempts fail before they reach the server, so they are counted in its place.
  * @property {'error' | 'completed' | 'max-tokens' | 'aborted' | 'quit'} ends How the last turn ends.
  * @property {boolean} [quotes] The error holds the last request's complaint.
+ * @property {boolean} [mute] The accepted reply holds no text.
  * @property {string} [code] The error's code.
  * @property {(number | [number, number] | undefined)[] | 'any'} [waits] The waits in ms, exact or least and most, where they are not 500 doubling.
  * @property {number} [toolRuns]

@@ -44,7 +44,7 @@ function* ending(trial) {
   const turn = trial.events.slice(trial.events.findLastIndex(event => event.type === 'turn/start'))
   const answers = turn.filter(event => event.type === 'assistant/message').map(event => JSON.stringify(event.data.message.content))
   if (ends === 'completed' || ends === 'max-tokens') {
-    if (!answers.at(-1)?.includes(ANSWER) || answers.at(-1)?.includes(PARTIAL)) yield 'the answer was not the one that the server sent'
+    if (!(trial.scenario.mute || answers.at(-1)?.includes(ANSWER)) || answers.at(-1)?.includes(PARTIAL)) yield 'the answer was not the one that the server sent'
   }
   if (ends !== 'error') return
 
