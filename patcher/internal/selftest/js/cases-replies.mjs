@@ -3,7 +3,7 @@
 
 import * as act from './actors.mjs'
 import {
-  ANSWER, answer, call, callWith, errorFrame, finish, PARTIAL, partial, reasoning, refuse, start, stream, text, TOOL_RESULT, toolCall,
+  ANSWER, answer, call, callWith, errorFrame, finish, PARTIAL, reasoning, refuse, start, stream, text, TOOL_RESULT, toolCall,
 } from './replies.mjs'
 import { failsForEver, recovers, refusedForEver } from './rows.mjs'
 

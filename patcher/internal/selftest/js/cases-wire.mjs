@@ -76,8 +76,8 @@ const unserialisable = act.middleware((next, trial, options) => options.sessionI
 /** @type {Actor} */
 const unreadableKeys = trial => trial.ctx.provide('credentials', { resolve: async () => { throw new Error('the key store cannot be read') } })
 
-/** @type {Actor} */
-const readablePicture = trial => {
+/** @param {Trial} trial */
+function readablePicture(trial) {
   const data = Buffer.alloc(1)
   trial.ctx.provide('attachments', {
     readImage: async (/** @type {object} */ ref) => ({ ref, data }),
@@ -126,14 +126,14 @@ const shared = {
   'middleware-answers-itself': failsForEver(answer, { setUp: answersItself, unsent: true }),
 }
 
-/** @type {Actor} */
+/** Keeps Amazon's SDK from looking for credentials on the network. */
 function awsOnLoopback() {
   Object.assign(process.env, { AWS_EC2_METADATA_DISABLED: 'true', AWS_REGION: 'us-east-1', AWS_ACCESS_KEY_ID: 'id', AWS_SECRET_ACCESS_KEY: 'secret' })
 }
 const bedrock = { catalog: 'amazon-bedrock', provider: { apiKeyEnv: undefined }, http2: true, setUp: awsOnLoopback, ours: true }
 
-/** @type {Actor} pi-ai reads an account from this provider's key. */
-function codexOnLoopback(trial) {
+/** pi-ai reads an account from this provider's key. */
+function codexOnLoopback(/** @type {Trial} */ trial) {
   process.env.TEST_CODEX_KEY = `e30.${btoa(JSON.stringify({ 'https://api.openai.com/auth': { chatgpt_account_id: 'account' } }))}.x`
   trial.server.acceptWebSockets()
 }

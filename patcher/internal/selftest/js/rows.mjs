@@ -14,7 +14,7 @@ import { answer } from './replies.mjs'
  * @property {(packages: import('./packages.mjs').Packages) => Promise<Partial<Row> | undefined>} [instead] What differs in this release.
  * @property {object} [provider] The provider's settings.
  * @property {{ provider?: string, model?: string }} [route] What the agent asks for, if not the adapter's model.
- * @property {false} [invariants] Leave out dsh-invariants, as the shipped app does. It hides some failures.
+ * @property {boolean} [invariants] Leave out dsh-invariants, as the shipped app does. It hides some failures.
  * @property {boolean} [realWait] The waits take their real time, not that of the test's clock.
  * @property {Actor} [beforeRetry] Mounts something before llm-retry.
  * @property {Actor} [setUp] Mounts something after llm-retry.
