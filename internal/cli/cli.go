@@ -14,7 +14,6 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"dsh-retry-five/patcher"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -40,7 +39,7 @@ func Run(args []string, version string) int {
 	stdout := bufio.NewWriter(os.Stdout) // keeps the first error for Flush
 	in.version, in.out, in.log = version, &printer{stdout, in.lang}, &printer{os.Stderr, in.lang}
 
-	var report *patcher.Report
+	var report result
 	code := exitOK
 	switch {
 	case err != nil:
@@ -54,7 +53,7 @@ func Run(args []string, version string) int {
 	}
 
 	refusal, refused := errors.AsType[*msg.Refusal](err)
-	if in.json && (refused || report != nil) {
+	if in.json && (refused || report != result{}) {
 		in.printJSON(report, refusal)
 	}
 	if err := stdout.Flush(); err != nil {
@@ -68,7 +67,7 @@ func Run(args []string, version string) int {
 }
 
 // execute runs the command, and prints its report unless that is to be JSON.
-func (in *invocation) execute() (report *patcher.Report, code int, err error) {
+func (in *invocation) execute() (report result, code int, err error) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)
@@ -92,9 +91,9 @@ func (in *invocation) execute() (report *patcher.Report, code int, err error) {
 }
 
 // errOutput is the one refusal that can follow a change, so it says if it did.
-func errOutput(err error, report *patcher.Report) *msg.Refusal {
+func errOutput(err error, report result) *msg.Refusal {
 	hint := msg.T("nothing was changed; send the output somewhere else", "未做任何改动；请把输出改到别处")
-	if report != nil && report.Changed {
+	if report.Report != nil && report.Changed {
 		hint = msg.T("the command did its work, and only its report is lost", "命令本身已经完成，只是报告没能输出")
 	}
 	cause := msg.T("cannot write to standard output: %v", "无法写入标准输出：%v", cmp.Or(errors.Unwrap(err), err))

@@ -15,13 +15,19 @@ type command struct {
 	flags []string
 	// check refuses a command line that it cannot run.
 	check func(*invocation) error
-	run   func(context.Context, *invocation) (*patcher.Report, error)
+	run   func(context.Context, *invocation) (result, error)
 
 	// Once run has succeeded, text writes the report for people, extras gives
 	// what the JSON holds beside it, and exit the exit code.
-	text   func(*printer, *invocation, *patcher.Report)
-	extras func(*patcher.Report) *promise
-	exit   func(*patcher.Report) int
+	text   func(*printer, *invocation, result)
+	extras func(result) *promise
+	exit   func(result) int
+}
+
+// A result is what a command has to tell. Either part may be nil.
+type result struct {
+	*patcher.Report
+	*patcher.Diagnosis
 }
 
 // commands is in the order of the help.
@@ -40,14 +46,15 @@ var commands = []command{{
 	extras:  promised,
 }, {
 	name: "status", operands: "[ROOT]",
-	summary: msg.T("say whether the install is patched", "查看是否已打补丁"),
+	summary: msg.T("say whether retries are in force", "查看重试是否已生效"),
 	flags:   []string{"route", "home"},
 	check:   pluginOnly,
-	run: func(_ context.Context, in *invocation) (*patcher.Report, error) {
-		return patcher.StatusWith(in.path, in.options)
+	run: func(_ context.Context, in *invocation) (result, error) {
+		report, err := patcher.StatusWith(in.path, in.options)
+		return result{Report: report}, err
 	},
 	text: (*printer).status,
-	exit: func(r *patcher.Report) int {
+	exit: func(r result) int {
 		if r.Patched {
 			return exitOK
 		}
@@ -68,6 +75,15 @@ var commands = []command{{
 	run:     onInstall(patcher.Restore),
 	text:    (*printer).restored,
 }, {
+	name: "diagnose", operands: "[ROOT]",
+	summary: msg.T("print a text to send with a problem", "生成一段用于反馈问题的文字"),
+	flags:   []string{"home", "no-test"},
+	run: func(ctx context.Context, in *invocation) (result, error) {
+		diagnosis, err := patcher.Diagnose(ctx, in.path, in.version, in.options)
+		return result{Diagnosis: diagnosis}, err
+	},
+	text: (*printer).diagnosed,
+}, {
 	name: "repack", operands: "IN.asar -o OUT.asar",
 	summary: msg.T("patch an archive in a build", "在构建流程中给归档打补丁"),
 	flags:   []string{"output"},
@@ -77,8 +93,9 @@ var commands = []command{{
 		}
 		return nil
 	},
-	run: func(ctx context.Context, in *invocation) (*patcher.Report, error) {
-		return patcher.Repack(ctx, in.path, in.output)
+	run: func(ctx context.Context, in *invocation) (result, error) {
+		report, err := patcher.Repack(ctx, in.path, in.output)
+		return result{Report: report}, err
 	},
 	text: (*printer).repacked,
 }}
@@ -94,8 +111,9 @@ func pluginOnly(in *invocation) error {
 // An action is one of package patcher's commands.
 type action func(ctx context.Context, root string, opts patcher.Options) (*patcher.Report, error)
 
-func onInstall(do action) func(context.Context, *invocation) (*patcher.Report, error) {
-	return func(ctx context.Context, in *invocation) (*patcher.Report, error) {
-		return do(ctx, in.path, in.options)
+func onInstall(do action) func(context.Context, *invocation) (result, error) {
+	return func(ctx context.Context, in *invocation) (result, error) {
+		report, err := do(ctx, in.path, in.options)
+		return result{Report: report}, err
 	}
 }

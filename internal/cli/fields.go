@@ -31,12 +31,12 @@ var (
 	}
 )
 
-func noted(r *patcher.Report, code string) bool {
+func noted(r result, code string) bool {
 	return slices.ContainsFunc(r.Notes, func(note patcher.Note) bool { return note.Code == code })
 }
 
 // notVerified lists what no test has shown of this patch, on the system goos.
-func notVerified(r *patcher.Report, goos string) []msg.Text {
+func notVerified(r result, goos string) []msg.Text {
 	list := []msg.Text{msg.T("a real provider", "真实上游"), msg.T("the app's UI", "应用界面")}
 	if r.DesktopVersion != "" {
 		list = append(list, msg.T("a start in real Electron", "在真实的 Electron 中启动"))
@@ -54,7 +54,7 @@ func notVerified(r *patcher.Report, goos string) []msg.Text {
 }
 
 // again says how to run another command on the same install, without its path.
-func again(command string, r *patcher.Report) msg.Text {
+func again(command string, r result) msg.Text {
 	if r.Route == patcher.Plugin {
 		return msg.T(`run "dsh-retry-five %s --route plugin", with the same path and --home if you gave them`,
 			"运行“dsh-retry-five %s --route plugin”（这次如果给了路径或 --home，请照样加上）", command)
@@ -62,7 +62,7 @@ func again(command string, r *patcher.Report) msg.Text {
 	return msg.T(`run "dsh-retry-five %s", with the same path if you gave one`, "运行“dsh-retry-five %s”（这次如果给了路径，请加上同一个路径）", command)
 }
 
-func (p *printer) install(r *patcher.Report) {
+func (p *printer) install(r result) {
 	if len(r.Modules) > 0 {
 		p.field(msg.T("Versions", "版本"), versions(r))
 	}
@@ -80,7 +80,7 @@ func (p *printer) install(r *patcher.Report) {
 	}
 }
 
-func versions(r *patcher.Report) msg.Text {
+func versions(r result) msg.Text {
 	known := func(version string) msg.Text {
 		return msg.Text{EN: cmp.Or(version, "(version unknown)"), ZH: cmp.Or(version, "（版本未知）")}
 	}
@@ -90,14 +90,14 @@ func versions(r *patcher.Report) msg.Text {
 	return msg.T("Desktop %s, harness %s", "Desktop %s，Harness %s", r.DesktopVersion, known(r.HarnessVersion))
 }
 
-func route(r *patcher.Report) msg.Text {
+func route(r result) msg.Text {
 	if r.Route == "" {
 		return msg.T("none (%s)", "无（%s）", r.RouteReason)
 	}
 	return msg.T("%s (%s)", "%s（%s）", r.Route, r.RouteReason)
 }
 
-func (p *printer) test(r *patcher.Report) {
+func (p *printer) test(r result) {
 	label, t := msg.T("Test", "测试"), r.Test
 	switch {
 	case t == nil:
@@ -115,7 +115,7 @@ func (p *printer) test(r *patcher.Report) {
 	}
 }
 
-func (p *printer) rollback(r *patcher.Report) {
+func (p *printer) rollback(r result) {
 	label, b := msg.T("Rollback", "回滚"), r.Backup
 	if b == nil { // the plugin needs none
 		if r.Plugin.State != patcher.PluginAbsent {
@@ -140,8 +140,14 @@ func (p *printer) rollback(r *patcher.Report) {
 	}
 }
 
-func (p *printer) notes(r *patcher.Report) {
+func (p *printer) notes(r result) {
 	for _, note := range r.Notes {
 		p.line(msg.T("Note: %s", "注意：%s", note.Text))
+	}
+}
+
+func (p *printer) next(r result) {
+	if r.Retries.Next != (msg.Text{}) {
+		p.line(msg.T("Next: %s", "下一步：%s", r.Retries.Next))
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"dsh-retry-five/internal/guide"
-	"dsh-retry-five/patcher"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -34,9 +33,10 @@ func checkGuide(in *invocation) error {
 // errTold is a failure that the command has reported in its own way.
 var errTold = errors.New("already reported")
 
-func runGuide(ctx context.Context, in *invocation) (*patcher.Report, error) {
-	if guide.Run(ctx, guide.Options{Root: in.path, Node: in.options.Node, Home: in.options.Home, Lang: in.lang, OwnWindow: ownsConsole()}) {
-		return nil, nil
+func runGuide(ctx context.Context, in *invocation) (result, error) {
+	opts := guide.Options{Root: in.path, Node: in.options.Node, Home: in.options.Home, Version: in.version, Lang: in.lang, OwnWindow: ownsConsole()}
+	if guide.Run(ctx, opts) {
+		return result{}, nil
 	}
-	return nil, errTold
+	return result{}, errTold
 }

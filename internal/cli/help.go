@@ -10,7 +10,7 @@ func (p *printer) help() {
 	p.page(msg.T("dsh-retry-five makes DSH Desktop retry every upstream failure, at most 5 times.\n\nUsage:",
 		"dsh-retry-five 让 DSH Desktop 对上游错误统一重试，最多 5 次。\n\n用法："))
 	for _, c := range commands {
-		fmt.Fprintf(p.w, "  dsh-retry-five %-7s %s    %s\n", c.name, c.operands, c.summary.In(p.lang))
+		fmt.Fprintf(p.w, "  dsh-retry-five %-8s %s  %s\n", c.name, c.operands, c.summary.In(p.lang))
 	}
 	p.page(msg.T(`
 ROOT is the install folder, its resources folder, its app.asar, a macOS .app,
@@ -22,7 +22,7 @@ Flags:
   --route plugin apply, status, test, restore: the plugin, which outlives updates
   --home DIR     DSH's home, where the plugin goes (default: the one DSH uses)
   --dry-run      apply: print a diff and write nothing
-  --no-test      apply: skip the behaviour test
+  --no-test      apply, diagnose: skip the behaviour test
   --wait         apply, restore: wait for a running app to be quit
   --node PATH    the Node that runs the behaviour test
   --json         print the result as JSON
@@ -40,7 +40,7 @@ ROOT 可以是安装目录、其中的 resources 文件夹或 app.asar、macOS �
   --route plugin apply、status、test、restore：改用插件，DSH 更新后依然有效
   --home 目录    DSH 的主目录，插件装在这里（默认与 DSH 所用的相同）
   --dry-run      apply：只显示差异，不写入任何文件
-  --no-test      apply：跳过行为测试
+  --no-test      apply、diagnose：跳过行为测试
   --wait         apply、restore：等待正在运行的 DSH 退出
   --node 路径    指定运行行为测试的 Node
   --json         以 JSON 输出结果

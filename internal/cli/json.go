@@ -19,7 +19,7 @@ type document struct {
 	OK      bool       `json:"ok"`
 	Error   *jsonError `json:"error,omitzero"`
 
-	*patcher.Report
+	result
 	*promise
 }
 
@@ -38,7 +38,7 @@ type promise struct {
 	RestartRequired bool       `json:"restartRequired"`
 }
 
-func promised(r *patcher.Report) *promise {
+func promised(r result) *promise {
 	restart := r.Changed || r.Patched && r.Running
 	if r.Route == patcher.Plugin {
 		restart = noted(r, "plugin-restart")
@@ -46,8 +46,8 @@ func promised(r *patcher.Report) *promise {
 	return &promise{5, 6, covers, notVerified(r, runtime.GOOS), restart}
 }
 
-func (in *invocation) printJSON(report *patcher.Report, refusal *msg.Refusal) {
-	doc := document{Command: in.name, Version: in.version, OK: refusal == nil, Report: report}
+func (in *invocation) printJSON(report result, refusal *msg.Refusal) {
+	doc := document{Command: in.name, Version: in.version, OK: refusal == nil, result: report}
 	if refusal != nil {
 		doc.Error = &jsonError{refusal.Code, refusal.Cause, refusal.Hint}
 	} else if in.command.extras != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"strings"
@@ -16,6 +17,14 @@ type printer struct {
 	lang msg.Lang
 }
 
+// flush keeps what p has written ahead of what another printer writes next. A
+// buffer remembers an error for its last flush.
+func (p *printer) flush() {
+	if buffer, ok := p.w.(*bufio.Writer); ok {
+		_ = buffer.Flush()
+	}
+}
+
 // page writes text that is all our own.
 func (p *printer) page(text msg.Text) { fmt.Fprintln(p.w, text.In(p.lang)) }
 
@@ -25,7 +34,7 @@ func (p *printer) field(label, value msg.Text) {
 	// A Chinese character takes two columns.
 	p.line(msg.Text{
 		EN: fmt.Sprintf("  %-14s%s", label.EN, value.EN),
-		ZH: "  " + label.ZH + strings.Repeat("  ", 4-len([]rune(label.ZH))) + value.ZH,
+		ZH: "  " + label.ZH + strings.Repeat("  ", 5-len([]rune(label.ZH))) + value.ZH,
 	})
 }
 

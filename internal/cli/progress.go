@@ -18,7 +18,7 @@ func showProgress(p *printer, options *patcher.Options) (end func()) {
 	testing := msg.T("Testing offline, which takes a few seconds...", "正在离线测试，需要几秒钟……")
 	terminal := isTerminal(os.Stderr)
 	started := false
-	options.OnPlan = p.preflight
+	options.OnPlan = func(found *patcher.Report) { p.preflight(result{Report: found}) }
 	options.OnWait = func() {
 		p.line(msg.T("Waiting for you to quit DSH. Press Ctrl-C to give up.", "正在等待你退出 DSH，按 Ctrl-C 可放弃。"))
 	}

@@ -11,15 +11,13 @@ import (
 )
 
 // headlines are the first lines of the reports.
-type headlines struct{ applied, already, present, absent, restored, nothing msg.Text }
+type headlines struct{ applied, already, restored, nothing msg.Text }
 
 func headlinesOf(in *invocation) headlines {
 	if in.options.Route == patcher.Plugin {
 		return headlines{
 			applied:  msg.T("The plugin is installed, and stays when DSH updates.", "插件已安装，DSH 更新后依然保留。"),
 			already:  msg.T("The plugin is installed already; nothing was changed.", "插件已经装好，未做任何改动。"),
-			present:  msg.T("The plugin is installed.", "插件已安装。"),
-			absent:   msg.T("The current plugin is not installed.", "未安装当前版本的插件。"),
 			restored: msg.T("The plugin is removed.", "插件已移除。"),
 			nothing:  msg.T("The plugin is not installed; there is nothing to remove.", "未安装插件，无需移除。"),
 		}
@@ -28,22 +26,21 @@ func headlinesOf(in *invocation) headlines {
 	return headlines{
 		applied:  msg.T("Patched. %s", "补丁已写入。%s", restart),
 		already:  msg.T("Already patched; nothing was changed.", "已打过补丁，未做任何改动。"),
-		present:  msg.T("The files are patched.", "文件已打补丁。"),
-		absent:   msg.T("Not patched.", "未打补丁。"),
 		restored: msg.T("Restored. %s", "已回滚。%s", restart),
 		nothing:  msg.T("Not patched; there is nothing to restore.", "未打补丁，无需回滚。"),
 	}
 }
 
-func (p *printer) applied(in *invocation, r *patcher.Report) {
+func (p *printer) applied(in *invocation, r result) {
 	switch {
 	case in.options.DryRun:
 		// Only the diff goes to standard output, so that it can be saved.
+		diff := r.Diff
 		if isTerminal(os.Stdout) {
-			fmt.Fprint(os.Stdout, visible.Code(r.Diff))
-		} else {
-			fmt.Fprint(p.w, r.Diff)
+			diff = visible.Code(diff)
 		}
+		fmt.Fprint(p.w, diff)
+		p.flush()
 		p = in.log
 		p.line(msg.T("Dry run: nothing was written.", "试运行：未写入任何文件。"))
 		p.install(r)
@@ -66,27 +63,29 @@ func (p *printer) applied(in *invocation, r *patcher.Report) {
 		p.field(msg.Text{}, join(unverified[2:]))
 	}
 	p.notes(r)
+	if state := r.Retries.State; state == patcher.RetriesDisabled || state == patcher.RetriesOverridden {
+		p.line(r.Retries.Summary)
+		p.next(r)
+	}
 }
 
-func (p *printer) status(in *invocation, r *patcher.Report) {
-	if r.Patched {
-		p.line(headlinesOf(in).present)
-	} else {
-		p.line(headlinesOf(in).absent)
-	}
+func (p *printer) status(_ *invocation, r result) {
+	p.line(r.Retries.Summary)
 	p.install(r)
+	p.field(msg.T("Other plugins", "其他插件"), r.Retries.Checked)
 	p.rollback(r)
 	p.notes(r)
+	p.next(r)
 }
 
-func (p *printer) tested(_ *invocation, r *patcher.Report) {
+func (p *printer) tested(_ *invocation, r result) {
 	p.line(msg.T("The test passed.", "测试通过。"))
 	p.install(r)
 	p.test(r)
 	p.notes(r)
 }
 
-func (p *printer) restored(in *invocation, r *patcher.Report) {
+func (p *printer) restored(in *invocation, r result) {
 	switch {
 	case r.Changed && r.Patched:
 		p.line(msg.T("Only partly restored: the files are still patched.", "只回滚了一部分：文件中仍有补丁。"))
@@ -101,14 +100,20 @@ func (p *printer) restored(in *invocation, r *patcher.Report) {
 	p.notes(r)
 }
 
-func (p *printer) repacked(_ *invocation, r *patcher.Report) {
+func (p *printer) diagnosed(in *invocation, r result) {
+	fmt.Fprint(p.w, visible.Code(r.Text))
+	p.flush()
+	in.log.line(r.Send)
+}
+
+func (p *printer) repacked(_ *invocation, r result) {
 	p.line(msg.T("Repacked.", "已重新打包。"))
 	p.install(r)
 	p.line(msg.T("Header SHA-256: %s", "asar 头部 SHA-256：%s", r.HeaderHash))
 }
 
 // preflight says what apply found, before it writes.
-func (p *printer) preflight(r *patcher.Report) {
+func (p *printer) preflight(r result) {
 	defer p.notes(r)
 	if r.Route == patcher.Plugin {
 		p.line(msg.T("The plugin goes into DSH's home, %s.", "插件将装入 DSH 的主目录 %s。", r.Plugin.Home))

@@ -19,7 +19,9 @@ type Options struct {
 	Root string
 	// Node and Home are as in [patcher.Options].
 	Node, Home string
-	Lang       msg.Lang
+	// Version is this program's.
+	Version string
+	Lang    msg.Lang
 	// OwnWindow says that the window closes with the program, which therefore
 	// waits for Enter at the end.
 	OwnWindow bool
@@ -38,20 +40,21 @@ type guide struct {
 	*dialog
 	// options is what every call of patcher starts from.
 	options patcher.Options
+	version string
 }
 
 // Run holds the conversation on standard input and output, which must be a
 // terminal. It reports whether the person got what they asked for.
 func Run(ctx context.Context, opts Options) bool {
-	g := &guide{newDialog(ctx, opts.Lang), patcher.Options{Node: opts.Node, Home: opts.Home}}
-	g.say(msg.T("dsh-retry-five", "dsh-retry-five"))
-	g.indent("", msg.T("When a request to the model fails, DSH can try again by itself, up to 5 times.", "模型请求失败时，让 DSH 自动重试，最多 5 次。"))
+	g := &guide{newDialog(ctx, opts.Lang), patcher.Options{Node: opts.Node, Home: opts.Home}, opts.Version}
+	g.say(msg.T("dsh-retry-five %s", "dsh-retry-five %s", opts.Version))
+	g.indent("", msg.T("This makes DSH try again, up to 5 times, when a request to the model fails.", "模型请求失败时，让 DSH 自动重试，最多 5 次。"))
 
 	end := g.start(opts.Root)
 	rule := strings.Repeat("-", 38)
 	g.say(msg.Text{EN: rule, ZH: rule})
 	g.indent("", end.text)
-	if opts.OwnWindow && end != left && ctx.Err() == nil {
+	if opts.OwnWindow && end.text != left.text && ctx.Err() == nil {
 		g.forget()
 		g.ask(msg.T("Press Enter to close this window.", "按回车键关闭此窗口。"))
 	}
@@ -100,7 +103,7 @@ func (g *guide) pick(found []*target) ending {
 }
 
 func (g *guide) askFolder() ending {
-	g.say(msg.T("Drag the folder that DSH is installed in into this window, or type its path, then press Enter. Enter alone looks again, and q quits.",
+	g.say(msg.T("Drag DSH's install folder into this window, or type its path, then press Enter. Enter alone looks again, and q quits.",
 		"请把 DSH 的安装文件夹拖进此窗口，或输入它的路径，再按回车。直接按回车会重新查找，输入 q 退出。"))
 	for {
 		answer, ok := g.ask(msg.T("Folder:", "文件夹："))
@@ -138,9 +141,11 @@ func (g *guide) home(t *target) ending {
 	if t.report == nil {
 		g.explain(t.obstacle)
 	} else {
-		offer(!t.on(), msg.T("Turn retries on", "开启重试"), g.turnOn)
+		offer(t.off(), msg.T("Turn retries on", "开启重试"), g.turnOn)
+		offer(t.is(patcher.RetriesStale), msg.T("Bring retries up to date", "更新重试功能"), g.turnOn)
 		offer(true, msg.T("Check whether retries work", "检查重试是否有效"), g.check)
-		offer(t.on() && !t.plugged(), msg.T("Keep retries after updates too, with the plugin", "加装插件，让重试在更新后依然有效"), g.offerPlugin)
+		offer(t.is(patcher.RetriesOn) && !t.plugged(), msg.T("Keep retries after updates too, with the plugin", "加装插件，让重试在更新后依然有效"),
+			func(t *target) ending { return g.offerPlugin(t) })
 		offer(t.patched(), msg.T("Undo the patch", "撤销补丁"), g.undoPatch)
 		offer(t.plugged(), msg.T("Remove the plugin, for every DSH that shares its settings", "移除插件（对共用这份设置的所有 DSH 生效）"), g.removePlugin)
 	}

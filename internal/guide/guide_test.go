@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"dsh-retry-five/fixtures"
@@ -156,6 +157,7 @@ func TestPlugin(t *testing.T) {
 	term := c.guide()
 	answer(term, "")
 	answer(term, "2")
+	answer(term, "", "DSH has kept no settings in ~/dsh-home yet")
 	term.Expect(done)
 	term.Exit(0)
 	c.holds(root, false, true)
@@ -168,24 +170,80 @@ func TestPlugin(t *testing.T) {
 	c.holds(root, true, false)
 }
 
-func TestOffersThePluginWhereItCannotPatch(t *testing.T) {
+func TestPluginInAnotherHome(t *testing.T) {
+	c := newComputer(t)
+	root, home := c.install("dsh", fixtures.Sample{Layout: fixtures.NPM}), filepath.Join(c.home, "别处")
+	c.check(os.MkdirAll(filepath.Join(home, "profiles"), 0o755))
+	term := c.guide()
+	answer(term, "")
+	answer(term, "2")
+	answer(term, "2", "my settings are in another folder")
+	term.Expect("Folder:")
+	term.Type("nowhere" + enter)
+	term.Expect("nowhere does not exist", "Folder:")
+	term.Type(home + enter)
+	term.Expect(done)
+	term.Exit(0)
+	c.holds(root, false, false)
+	c.env = []string{"DSH_HOME=" + home}
+	c.holds(root, false, true)
+}
+
+func TestOffersThePluginForAPinnedApp(t *testing.T) {
 	c := newComputer(t)
 	root := c.install("DSH", fixtures.Sample{Platform: "windows", Pinned: true})
-	declined, accepted := c.guide(), c.guide()
-	for _, term := range []*ptytest.Terminal{declined, accepted} {
-		answer(term, "")
-		answer(term, "")
-		term.Expect("cannot be patched", "integrity fuse")
-	}
-	answer(declined, "2")
-	declined.Expect("That did not work, and nothing was changed")
-	declined.Exit(1)
-	c.holds(root, false, false)
-
-	answer(accepted, "", "1 Add a plugin")
-	accepted.Expect(done)
-	accepted.Exit(0)
+	term := c.guide()
+	answer(term, "")
+	answer(term, "", "integrity fuse", "1 Add a plugin")
+	answer(term, "", "kept no settings")
+	term.Expect(done)
+	term.Exit(0)
 	c.holds(root, false, true)
+}
+
+func TestNoPermission(t *testing.T) {
+	c := newComputer(t)
+	root := c.install("DSH", fixtures.Sample{})
+	cmd, resources := c.command("guide", "--lang=en"), filepath.Join(root, "resources")
+	c.check(os.Chmod(resources, 0o555))
+	t.Cleanup(func() { c.check(os.Chmod(resources, 0o755)) })
+	if os.Geteuid() == 0 { // who may write anywhere
+		copied := filepath.Join(c.home, "program")
+		c.check(cmp.Or(exec.Command("cp", cmd.Path, copied).Run(), os.Chmod(filepath.Dir(c.home), 0o755)))
+		cmd.Path, cmd.SysProcAttr = copied, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+	}
+	term := ptytest.Start(t, cmd)
+	answer(term, "")
+	answer(term, "")
+	answer(term, "2", "permission denied", "1 Add a plugin", "2 Tell me how")
+	term.Expect("Nothing was changed:", "run this again")
+	term.Exit(1)
+	c.holds(root, false, false)
+}
+
+func TestReleaseThatDoesNotFit(t *testing.T) {
+	c := newComputer(t)
+	root := c.install("dsh", fixtures.Sample{Layout: fixtures.NPM})
+	c.check(os.WriteFile(filepath.Join(root, "node_modules/@deepseek-ai/dsh-agent-loop/lib/index.js"), []byte("export {}\n"), 0o644))
+	term := c.guide()
+	answer(term, "")
+	answer(term, "2", "do not fit this release", "1 Add a plugin", "2 Show a report")
+	term.Expect("cap-attempts", "whoever")
+	term.Exit(1)
+}
+
+func TestDoesNotSayDoneWhileRetriesAreDisabled(t *testing.T) {
+	c := newComputer(t)
+	c.install("dsh", fixtures.Sample{Layout: fixtures.NPM})
+	home := filepath.Join(c.home, "dsh-home")
+	c.check(cmp.Or(os.Mkdir(home, 0o755), os.WriteFile(filepath.Join(home, "cordis.patch.yml"), []byte("- {id: llm-retry, disabled: true}\n"), 0o644)))
+	term := c.guide()
+	answer(term, "")
+	answer(term, "")
+	term.Expect("-----", "Retries are not in force", "remove the row")
+	if screen := term.Exit(1); strings.Contains(screen, done) {
+		t.Errorf("it says that it is done:\n%s", screen)
+	}
 }
 
 func TestSeveralInstalls(t *testing.T) {

@@ -40,14 +40,19 @@ func (g *guide) by(route patcher.Route) patcher.Options {
 	return opts
 }
 
-// on reports whether retries are in force, either way.
-func (t *target) on() bool {
-	return t.report.Patched || t.plugged() && t.report.Plugin.InForce
+// is reports whether the install's retries are in one of the states.
+func (t *target) is(states ...patcher.RetryState) bool {
+	return t.report.Retries != nil && slices.Contains(states, t.report.Retries.State)
+}
+
+// off reports whether retries have yet to be set up.
+func (t *target) off() bool {
+	return t.report.Retries == nil || t.is(patcher.RetriesOff, patcher.RetriesNoFit, patcher.RetriesBlocked)
 }
 
 // patched reports whether any of a patch is in the install's files.
 func (t *target) patched() bool {
-	return t.report.Route != patcher.Plugin && t.report.Patched || t.noted("hook-inactive", "outdated", "incomplete") ||
+	return t.report.Route != patcher.Plugin && t.report.Patched || noted(t.report, "hook-inactive", "outdated", "incomplete") ||
 		slices.ContainsFunc(t.report.Modules, func(m patcher.Module) bool { return m.State != "unpatched" })
 }
 
@@ -56,8 +61,8 @@ func (t *target) plugged() bool {
 	return t.report.Plugin != nil && t.report.Plugin.State != patcher.PluginAbsent
 }
 
-func (t *target) noted(codes ...string) bool {
-	return slices.ContainsFunc(t.report.Notes, func(note patcher.Note) bool { return slices.Contains(codes, note.Code) })
+func noted(r *patcher.Report, codes ...string) bool {
+	return slices.ContainsFunc(r.Notes, func(note patcher.Note) bool { return slices.Contains(codes, note.Code) })
 }
 
 func (t *target) name() msg.Text {
@@ -76,18 +81,18 @@ func (t *target) state() msg.Text {
 	switch {
 	case t.report == nil:
 		return msg.T("cannot be read", "无法读取")
-	case t.on() && t.plugged() && t.patched():
-		return msg.T("retries are ON (patch and plugin)", "重试已开启（补丁和插件）")
-	case t.on() && t.plugged():
-		return msg.T("retries are ON (plugin)", "重试已开启（插件）")
-	case t.on():
-		return msg.T("retries are ON (patch)", "重试已开启（补丁）")
-	case t.patched() || t.plugged():
-		return msg.T("retries are set up, but need attention", "重试已设置，但还需处理")
-	case t.report.Plugin == nil && t.obstacle != nil:
+	case t.report.Retries == nil:
 		return msg.T("only the plugin can serve it", "只能使用插件")
+	case t.off():
+		return msg.T("retries are OFF", "重试未开启")
+	case !t.is(patcher.RetriesOn):
+		return t.report.Retries.Summary
+	case !t.plugged():
+		return msg.T("retries are ON (patch)", "重试已开启（补丁）")
+	case !t.patched():
+		return msg.T("retries are ON (plugin)", "重试已开启（插件）")
 	}
-	return msg.T("retries are OFF", "重试未开启")
+	return msg.T("retries are ON (patch and plugin)", "重试已开启（补丁和插件）")
 }
 
 // dropped returns the path that a terminal typed for a dragged folder. On macOS

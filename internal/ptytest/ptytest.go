@@ -5,6 +5,7 @@
 package ptytest
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"regexp"
@@ -30,14 +31,12 @@ type Terminal struct {
 }
 
 // Start runs cmd on a new terminal of 80 columns, until the test ends at most.
-// A standard stream that cmd has already is left as it is.
+// If cmd has a standard input already, it keeps it.
 func Start(t *testing.T, cmd *exec.Cmd) *Terminal {
 	t.Helper()
-	controlling := 0
-	if cmd.Stdin != nil {
-		controlling = 1
-	}
-	keys, err := pty.StartWithAttrs(cmd, &pty.Winsize{Rows: 200, Cols: 80}, &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: controlling})
+	attrs := cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	attrs.Setsid, attrs.Setctty, attrs.Ctty = true, true, 1
+	keys, err := pty.StartWithAttrs(cmd, &pty.Winsize{Rows: 200, Cols: 80}, attrs)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,71 @@
+package guide
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"dsh-retry-five/internal/visible"
+	"dsh-retry-five/patcher"
+	"dsh-retry-five/patcher/msg"
+)
+
+// remedies replaces the hints that suit only a person at a command line.
+var remedies = map[string]msg.Text{
+	"no-permission": cmp.Or(map[string]msg.Text{
+		"windows": msg.T(`close this window, right-click dsh-retry-five.exe and choose "Run as administrator"`,
+			"请关闭此窗口，右键单击 dsh-retry-five.exe，选择“以管理员身份运行”"),
+		"darwin": msg.T("allow Terminal under System Settings > Privacy & Security > App Management, then run this again as an administrator",
+			"请在“系统设置 > 隐私与安全性 > App 管理”中允许“终端”，再以管理员账户运行本程序"),
+	}[runtime.GOOS], msg.T("run this again with sudo", "请用 sudo 重新运行本程序")),
+	"read-only": msg.T("copy or install DSH to a folder that you can write to, then run this again", "请把 DSH 复制或安装到可写的位置，再运行本程序"),
+}
+
+// failure says what went wrong. Where only we can mend that, it offers a report to send.
+func (g *guide) failure(t *target, err error) ending {
+	switch refusal(err).Code {
+	case "interrupted":
+		return ending{left.text, true}
+	case "test-failed", "no-fit", "syntax":
+		g.explain(err)
+		end := g.menu(msg.T("That did not work on this release of DSH. What now?", "在此版本的 DSH 上未能完成。接下来做什么？"), g.reportChoice(t), g.back(t))
+		end.failed = end.failed || end.text == left.text
+		return end
+	}
+	g.explain(err)
+	return failed(err)
+}
+
+// failed ends on what to do next.
+func failed(err error) ending {
+	r := refusal(err)
+	return ending{msg.T("Nothing was changed: %s.", "未做任何改动：%s。", cmp.Or(remedies[r.Code], r.Hint)), true}
+}
+
+func (g *guide) reportChoice(t *target) choice {
+	return choice{label: msg.T("Show a report to send to whoever gave you this program", "生成一份报告，发给向你提供本程序的人"), then: func() ending {
+		var found *patcher.Diagnosis
+		_, err := g.work(func(ctx context.Context, root string, opts patcher.Options) (_ *patcher.Report, err error) {
+			found, err = patcher.Diagnose(ctx, root, g.version, opts)
+			return nil, err
+		}, t, patcher.Auto)
+		if err != nil {
+			return g.failure(t, err)
+		}
+		g.say(msg.Text{})
+		fmt.Print(visible.Code(found.Text)) // unfolded, to be copied
+		return ending{found.Send, true}
+	}}
+}
+
+func (g *guide) explain(err error) {
+	g.say(msg.T("Problem: %s", "问题：%s", refusal(err).Cause))
+}
+
+// refusal returns an error of package patcher as what it is.
+func refusal(err error) *msg.Refusal {
+	r, _ := errors.AsType[*msg.Refusal](err)
+	return r
+}
