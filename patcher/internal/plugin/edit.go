@@ -52,8 +52,13 @@ func (l *list) withRow(r row) []string {
 	indent := before[l.lineStart(at):]
 	block := r.block(addedMark, newline+indent)
 	if !isFlow(l.root) {
-		// The last row may end in a way that nothing can follow.
-		return []string{appended(indent + block), before + block + newline + indent + after}
+		// The last row may end in a way that nothing can follow. After a dash
+		// with no value, DSH's reader would take our row into that inner list.
+		first := before + block + newline + indent + after
+		if last := lastValue(l.root); last.Kind == yaml.ScalarNode && last.Value == "" {
+			return []string{first}
+		}
+		return []string{appended(indent + block), first}
 	}
 
 	var texts []string
@@ -105,12 +110,8 @@ func (l *list) remove() (*list, error) {
 // is at a closing mark or a line's end soon after its last value begins.
 func (l *list) withoutItem(parent, item *yaml.Node) iter.Seq[string] {
 	const maxEnds = 32
-	last := item
-	for len(last.Content) > 0 {
-		last = last.Content[len(last.Content)-1]
-	}
 	return func(yield func(string) bool) {
-		for end, tried := l.offset(last)+1, 0; end <= len(l.text) && tried < maxEnds; end++ {
+		for end, tried := l.offset(lastValue(item))+1, 0; end <= len(l.text) && tried < maxEnds; end++ {
 			rest := l.text[end:]
 			if rest != "" && !strings.ContainsAny(rest[:1], "\r\n") && !strings.ContainsAny(l.text[end-1:end], `'"}`) {
 				continue

@@ -38,6 +38,7 @@ var samples = []struct{ name, before, after string }{
 	{"a document end", "---\n- id: a\n...\n", "---\nBLOCK\n- id: a\n...\n"},
 	{"text that keeps blank lines", "- id: a\n  text: |+\n    x\n\n", "- id: a\n  text: |+\n    x\n\nBLOCK\n"},
 	{"text at the very end", bom + "- id: a\n  text: |\n    x", bom + "BLOCK\n- id: a\n  text: |\n    x"},
+	{"an item commented out", "- id: a\n  config:\n    - # b\n", "BLOCK\n- id: a\n  config:\n    - # b\n"},
 	{"our row as text", "- id: a\n  text: |\n    - insert:\n      - id: retry-five\n", "- id: a\n  text: |\n    - insert:\n      - id: retry-five\nBLOCK\n"},
 	{"[]", "[]\n", "BLOCK\n"},
 	{"[] alone", "[]", "BLOCK"},

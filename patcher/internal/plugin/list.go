@@ -130,6 +130,14 @@ func field(mapping *yaml.Node, key string) *yaml.Node {
 	return new(yaml.Node)
 }
 
+// lastValue returns the node in which node ends.
+func lastValue(node *yaml.Node) *yaml.Node {
+	for len(node.Content) > 0 {
+		node = node.Content[len(node.Content)-1]
+	}
+	return node
+}
+
 func isFlow(node *yaml.Node) bool { return node.Style&yaml.FlowStyle != 0 }
 
 // same reports whether got means what want does, however each is laid out. If
