@@ -93,7 +93,7 @@ func Sweep(root string, paths []string, dir string) {
 	}
 	for _, name := range slices.Backward(append([]string{path.Dir(dir)}, dirs...)) {
 		// The Tree field asks resolve for a real folder.
-		if target, err := resolve(root, Change{Path: name, Tree: name}); err == nil && name != "." && fault("rmdir", target) == nil {
+		if target, err := resolve(root, Change{Path: name, Tree: name}); err == nil && fault("rmdir", target) == nil {
 			_ = os.Remove(target)
 		}
 	}
