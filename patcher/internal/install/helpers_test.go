@@ -49,7 +49,9 @@ func checkoutFiles() files {
 
 func must(t testing.TB, err error) {
 	t.Helper()
-	if err != nil {
+	if errors.Is(err, fixtures.ErrShort) {
+		t.Skip(err)
+	} else if err != nil {
 		t.Fatal(err)
 	}
 }
