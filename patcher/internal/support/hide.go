@@ -72,7 +72,7 @@ func Path(path string) string {
 	return strings.Join(names, "/")
 }
 
-var harnessPackage = regexp.MustCompile(`^dsh(-[a-z]{2,12}){0,5}$`)
+var harnessPackage = regexp.MustCompile(`^(dsh|cordis|pi)(-[a-z]{2,12}){0,5}$`)
 
 // Package returns the name, without its scope, of a package of the harness or of a known plugin.
 func Package(name string) string {
