@@ -9,10 +9,20 @@ import (
 // MaxSize is the size in bytes of the largest module accepted.
 const MaxSize = 8 << 20
 
-// ErrTooLarge means that a module is over [MaxSize], or is nested too deeply:
+// MaxTokens is the most tokens that a module may have. Each takes about 300
+// bytes while it is parsed, and ordinary code has one for every four bytes.
+const MaxTokens = 500_000
+
+// ErrTooLarge means that a module is over [MaxSize] or [MaxTokens], or is nested too deeply:
 // about 450 brackets, 80 arrow functions (10 in parameters or conditionals), or
 // 10,000 tokens of one unbroken chain such as a.b.c.
 var ErrTooLarge = errors.New("module is too large")
+
+// The kinds of [ErrTooLarge] that have nothing to do with nesting.
+var (
+	ErrTooManyBytes  = fmt.Errorf("%w: over %d MiB", ErrTooLarge, MaxSize>>20)
+	ErrTooManyTokens = fmt.Errorf("%w: over %d tokens", ErrTooLarge, MaxTokens)
+)
 
 // What each kind of nesting adds to the depth. Any other token adds 1.
 const (
@@ -34,15 +44,18 @@ type level struct {
 // beforehand: each token counts until its statement or list item ends.
 func checkLimits(name string, src []byte) error {
 	if len(src) > MaxSize {
-		return fmt.Errorf("%s: %w: over %d MiB", name, ErrTooLarge, MaxSize>>20)
+		return fmt.Errorf("%s: %w", name, ErrTooManyBytes)
 	}
 	var (
 		outer           []level
 		current, closed level
-		depth           int
+		depth, tokens   int
 		previous        token
 	)
 	for t := range scan(src) {
+		if tokens++; tokens > MaxTokens {
+			return fmt.Errorf("%s: %w", name, ErrTooManyTokens)
+		}
 		if startsStatement(src, previous, t) {
 			depth, current.item, current.conditional = current.statement, current.statement, false
 		}

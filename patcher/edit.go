@@ -1,15 +1,18 @@
 package patcher
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/rogpeppe/go-internal/diff"
+	"golang.org/x/sync/semaphore"
 
-	"dsh-retry-five/asar"
 	"dsh-retry-five/jscheck"
 	"dsh-retry-five/patcher/internal/install"
 	"dsh-retry-five/patcher/internal/rules"
@@ -23,14 +26,43 @@ type edit struct {
 	original, patched []byte
 }
 
-// editAll patches every module in memory, side by side. If any does not fit,
-// it refuses and describes all that do not.
+// parseAtOnce is how many bytes are parsed side by side. Dense code takes 300
+// times its size in memory.
+const parseAtOnce = 256 << 10
+
+// editAll patches every module in memory. If any does not fit, it refuses and
+// describes all that do not.
 func editAll(contents *install.Contents) ([]edit, error) {
 	edits := make([]edit, len(contents.Modules))
 	errs := make([]error, len(edits))
+	room := semaphore.NewWeighted(parseAtOnce)
+	var distinct []install.Module
+	var patches []func() (edit, error)
 	var group sync.WaitGroup
 	for i, module := range contents.Modules {
-		group.Go(func() { edits[i], errs[i] = editOne(contents.Archive, module) })
+		// Identical copies are patched once, and share the result.
+		at := slices.IndexFunc(distinct, func(m install.Module) bool {
+			return m.Package == module.Package && bytes.Equal(m.Source, module.Source)
+		})
+		if at < 0 {
+			at, distinct = len(distinct), append(distinct, module)
+			patches = append(patches, sync.OnceValues(func() (edit, error) {
+				size := min(int64(len(module.Source)), parseAtOnce)
+				_ = room.Acquire(context.Background(), size) // It fails only with its context.
+				defer room.Release(size)
+				return editOne(module)
+			}))
+		}
+		patch := patches[at]
+		group.Go(func() {
+			if packed(module) && contents.Archive.Verify(module.Entry, module.Source) != nil {
+				errs[i] = msg.Refuse("integrity",
+					msg.T("%s does not match its integrity record in the archive", "%s 与归档中的完整性记录不符", title(module)), reinstall)
+				return
+			}
+			edits[i], errs[i] = patch()
+			edits[i].Module = module
+		})
 	}
 	group.Wait()
 
@@ -38,30 +70,33 @@ func editAll(contents *install.Contents) ([]edit, error) {
 	for _, err := range errs {
 		next, ok := errors.AsType[*msg.Refusal](err)
 		switch {
-		case err == nil:
 		case !ok:
-			return nil, err
 		case refusal == nil:
-			refusal = next
-		default:
+			refusal = new(*next)
+		case !strings.Contains(refusal.Cause.EN, next.Cause.EN):
 			refusal.Cause = msg.T("%s\n%s", "%s\n%s", refusal.Cause, next.Cause)
 		}
 	}
 	if refusal != nil {
 		return nil, refusal
 	}
+	// What is written must be within the limits of what is read.
+	var budget install.Budget
+	for _, e := range edits {
+		if _, err := budget.Add(e.Path, e.patched); err != nil {
+			return nil, err
+		}
+	}
 	return edits, nil
 }
 
-func editOne(archive *asar.Reader, module install.Module) (edit, error) {
-	name := msg.T("%s %s (%s)", "%s %s（%s）", module.Package, cmp.Or(module.Version, "?"), module.Path)
-	if packed(module) {
-		if err := archive.Verify(module.Entry, module.Source); err != nil {
-			return edit{}, msg.Refuse("integrity",
-				msg.T("%s does not match its integrity record in the archive", "%s 与归档中的完整性记录不符", name), reinstall)
-		}
-	}
+func title(module install.Module) msg.Text {
+	return msg.T("%s %s (%s)", "%s %s（%s）", module.Package, cmp.Or(module.Version, "?"), module.Path)
+}
 
+// editOne fails only with a refusal.
+func editOne(module install.Module) (edit, error) {
+	name := title(module)
 	e := edit{module, rules.Strip(module.Source), module.Source}
 	switch rules.Inspect(module.Source) {
 	case rules.Patched, rules.Built:
@@ -77,6 +112,12 @@ func editOne(archive *asar.Reader, module install.Module) (edit, error) {
 	if _, ok := errors.AsType[*jscheck.SyntaxError](err); ok {
 		return e, errSyntax(name, err)
 	}
+	if errors.Is(err, jscheck.ErrTooManyTokens) {
+		return e, msg.Refuse("too-large",
+			msg.T("%s is past the limit of %d tokens in a module", "%s 超过了单个模块 %d 个词法单元的上限", name, jscheck.MaxTokens), install.NoReleaseIsSoLarge)
+	} else if errors.Is(err, jscheck.ErrTooManyBytes) {
+		return e, install.TooLarge(module.Path)
+	}
 	return e, msg.Refuse("no-fit",
 		msg.T("%s does not fit the rules:%s", "%s 与补丁规则不匹配：%s", name, describeMisfit(err)),
 		msg.T("try a newer dsh-retry-five, or %s", "请换用更新的 dsh-retry-five；若仍不行，%s", support.Diagnose))
@@ -84,9 +125,9 @@ func editOne(archive *asar.Reader, module install.Module) (edit, error) {
 
 // errSyntax explains an error of the syntax check. name is a string or a [msg.Text].
 func errSyntax(name any, err error) error {
-	detail := msg.T("%v", "%v", err)
+	detail := msg.Text{EN: err.Error(), ZH: "超出了解析器的上限"}
 	if syntax, ok := errors.AsType[*jscheck.SyntaxError](err); ok {
-		detail = msg.T("line %d: %s", "第 %d 行：%s", syntax.Line, syntax.Text)
+		detail = msg.T("line %d: %s", "第 %[1]d 行", syntax.Line, syntax.Text)
 	}
 	return msg.Refuse("syntax", msg.T("%s does not parse, before or after the edit: %s", "%s 在修改前或修改后未通过语法校验：%s", name, detail), reinstall)
 }

@@ -88,7 +88,11 @@ func choose(s *survey, opts Options) (choice, error) {
 				msg.T("the install already holds a patch by the %s route", "此安装已有用 %s 方式打的补丁", c.name()),
 				msg.T("leave out --route, or run restore first", "请去掉 --route，或先运行 restore"))
 		}
-		return c, c.allows(s)
+		err := c.allows(s)
+		if refusal, ok := errors.AsType[*msg.Refusal](err); ok && (refusal.Code == "route-unavailable" || errors.Is(err, errPinned)) {
+			err = msg.Refuse(refusal.Code, refusal.Cause, restoreFirst) // which frees the choice
+		}
+		return c, err
 	}
 	if opts.asksForRoute() {
 		c := choice{routeNamed(opts.Route), msg.T("asked for with --route", "由 --route 指定")}

@@ -5,6 +5,7 @@ import (
 
 	"dsh-retry-five/asar"
 	"dsh-retry-five/patcher/internal/backup"
+	"dsh-retry-five/patcher/internal/txn"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -13,7 +14,15 @@ type archiveRoute struct{ filesRoute }
 
 func (archiveRoute) name() Route { return Archive }
 
-func (archiveRoute) holds(s *survey) bool { return replacedBy(s) == Archive }
+// holds goes by what the app loads now, since an update may have left an
+// earlier patch, and its manifest, behind.
+func (archiveRoute) holds(s *survey) bool {
+	record := s.backup.Record(s.install.Archive)
+	if !s.listed() || record != nil && record.Ours() {
+		return s.listed()
+	}
+	return s.marked() && (slices.ContainsFunc(s.Modules, packed) || archiveHoldsPatch(s) || record != nil && record.Pending())
+}
 
 func (archiveRoute) suits(s *survey, _ error) (msg.Text, bool) {
 	return msg.T("app.asar lists the packages", "三个包列在 app.asar 中"), s.listed()
@@ -49,7 +58,7 @@ func (archiveRoute) apply(s *survey, edits []edit, notDriven []string) (*plan, e
 	p, base := &plan{replacesArchive: true}, s.Archive
 	if record := s.backup.Record(s.install.Archive); record != nil && record.Ours() {
 		if state := record.State(); state != backup.OK {
-			return nil, s.backup.Refusal(state, reinstall)
+			return nil, s.backup.Refusal(state, restoreFirst)
 		}
 		pristine, err := asar.OpenReader(s.install.Path(record.Backup))
 		if err != nil {
@@ -57,23 +66,65 @@ func (archiveRoute) apply(s *survey, edits []edit, notDriven []string) (*plan, e
 		}
 		p.source, base = pristine, &pristine.Reader
 	} else if archiveHoldsPatch(s) {
-		return nil, s.backup.Refusal(s.backup.State(true, holders(s)), reinstall)
+		return nil, s.backup.Refusal(s.backup.State(true, holders(s)), restoreFirst)
 	}
 	rewrite, err := base.Replace(entries(edits))
 	if err != nil {
 		return p, err
 	}
 
-	// The archive takes the place of its first packed module. With none, it
-	// only has the header to catch up, and comes last.
-	files := looseFiles(edits)
-	at := slices.IndexFunc(edits, func(e edit) bool { return packed(e.Module) })
-	if at < 0 {
-		at = len(files)
-	}
-	files = slices.Insert(files, at, backup.Replacement{Path: s.install.Archive, Patched: rewrite})
+	files := slices.Insert(looseFiles(edits), archiveAt(edits), backup.Replacement{Path: s.install.Archive, Patched: rewrite})
 	p.changes, err = s.backup.Store(backup.Patch{Route: string(Archive), Files: files, Extras: testFiles(s, "", notDriven)})
 	return p, err
+}
+
+func (archiveRoute) restore(s *survey) (*plan, error) {
+	p, edits, err := unpatch(s)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range edits {
+		if !packed(e.Module) {
+			p.put(e.File, e.patched)
+		}
+	}
+	change, err := originalArchive(s, edits)
+	if p.replacesArchive = change != nil; p.replacesArchive {
+		p.changes = slices.Insert(p.changes, archiveAt(edits), *change)
+	}
+	slices.Reverse(p.changes)
+	return p, err
+}
+
+// originalArchive returns the change that takes the patch out of the archive,
+// or nil if none is needed.
+func originalArchive(s *survey, edits []edit) (*txn.Change, error) {
+	name := s.install.Archive
+	if record := s.backup.Record(name); record != nil && record.Ours() && record.State() == backup.OK {
+		return &txn.Change{Path: name, Link: record.Backup}, nil
+	} else if !archiveHoldsPatch(s) {
+		return nil, nil
+	}
+	switch fuses, err := s.fuses(); {
+	case err != nil:
+		return nil, err
+	case fuses.Integrity && archiveAt(edits) < len(edits):
+		return nil, msg.Refuse("archive-pinned", pinned, msg.T(
+			"the app's packager built the patch in: install a build without it", "补丁是打包者在构建时加入的：请改装不含补丁的版本"))
+	case fuses.Integrity:
+		return nil, nil // Electron does not check the records of unpacked files.
+	}
+	rewrite, err := s.Archive.Replace(entries(edits))
+	return &txn.Change{Path: name, Content: rewrite}, err
+}
+
+// archiveAt returns the archive's place in the order of writing: that of its
+// first packed module. With none, it only has the header to catch up, and comes last.
+func archiveAt(edits []edit) int {
+	if at := slices.IndexFunc(edits, func(e edit) bool { return packed(e.Module) }); at >= 0 {
+		return at
+	}
+	return len(edits)
 }
 
 // archiveHoldsPatch reports whether the archive holds a patched module or, if

@@ -3,12 +3,12 @@ package patcher
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
+	"dsh-retry-five/jscheck"
 	"dsh-retry-five/patcher/internal/backup"
+	"dsh-retry-five/patcher/internal/rules"
 	"dsh-retry-five/patcher/internal/selftest"
-	"dsh-retry-five/patcher/internal/txn"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -17,7 +17,9 @@ type filesRoute struct{}
 
 func (filesRoute) name() Route { return Files }
 
-func (filesRoute) holds(s *survey) bool { return replacedBy(s) == Files }
+func (filesRoute) holds(s *survey) bool {
+	return !s.install.Checkout && s.marked() && !archiveRoute{}.holds(s)
+}
 
 func (filesRoute) suits(s *survey, obstacle error) (msg.Text, bool) {
 	if errors.Is(obstacle, errPinned) {
@@ -50,27 +52,40 @@ func (filesRoute) apply(s *survey, edits []edit, notDriven []string) (*plan, err
 	return &plan{changes: changes}, err
 }
 
-// restore goes through the manifest backwards.
 func (filesRoute) restore(s *survey) (*plan, error) {
-	if state := s.backup.State(true, holders(s)); state != backup.OK {
-		return nil, s.backup.Refusal(state, reinstall)
+	p, edits, err := unpatch(s)
+	for _, e := range slices.Backward(edits) {
+		p.put(e.File, e.patched)
 	}
-	p := &plan{}
-	for _, file := range slices.Backward(s.backup.Records) {
-		switch {
-		case !file.Ours():
-		case file.Path == s.install.Archive:
-			p.changes = append(p.changes, txn.Change{Path: file.Path, Link: file.Backup})
-			p.replacesArchive = true
-		default:
-			original, err := os.ReadFile(s.install.Path(file.Backup))
-			if err != nil {
-				return nil, err
-			}
-			p.put(file.Path, original)
+	return p, err
+}
+
+// unpatch returns an edit that takes our insertions out of each marked module,
+// and an empty plan with its notes. Where the backup does not vouch for the
+// result, the marks must be whole and the module must parse without them.
+func unpatch(s *survey) (*plan, []edit, error) {
+	p, state := &plan{}, s.backup.State(true, holders(s))
+	var edits []edit
+	sound := map[string]bool{} // so that identical copies are parsed once
+	for _, module := range s.Modules {
+		if !marked(module) {
+			continue
 		}
+		e := edit{Module: module, patched: rules.Strip(module.Source)}
+		if state != backup.OK {
+			if !whole(module) || !sound[string(e.patched)] && jscheck.Check(module.Path, e.patched) != nil {
+				return nil, nil, s.backup.Refusal(state, reinstall)
+			}
+			sound[string(e.patched)] = true
+		}
+		edits = append(edits, e)
 	}
-	return p, nil
+	if state != backup.OK {
+		p.notes = []Note{{"restored-by-marks", msg.T(
+			"The backup could not be used, so the patch was taken out by its marks, and all else was kept. An app.asar restored this way is not the original to the byte.",
+			"备份无法使用，因此按标记移除了补丁，其余内容均保留。以这种方式回滚的 app.asar 与原文件并非逐字节相同。")}}
+	}
+	return p, edits, nil
 }
 
 // looseFiles returns a replacement for each edit that is not packed.
@@ -87,28 +102,13 @@ func looseFiles(edits []edit) (files []backup.Replacement) {
 	return files
 }
 
-// replacedBy returns which of the two routes that replace modules has done so, or "".
-func replacedBy(s *survey) Route {
-	recorded := Route(s.backup.Route)
-	switch {
-	case s.install.Checkout, !s.marked() && (recorded == Hook || !slices.ContainsFunc(s.backup.Records, backup.Record.Ours)):
-		return ""
-	case recorded == Archive, recorded != Files && s.listed():
-		return Archive
-	}
-	return Files
-}
-
-// holders lists the files that hold some of such a patch.
+// holders lists the files that hold some of a patch made in the modules themselves.
 func holders(s *survey) (names []string) {
+	if archiveHoldsPatch(s) {
+		names = append(names, s.install.Archive)
+	}
 	for _, module := range s.Modules {
-		if !marked(module) {
-			continue
-		}
-		if archive := s.backup.Record(s.install.Archive); packed(module) || archive != nil && archive.Now != archive.Original {
-			names = append(names, s.install.Archive)
-		}
-		if !packed(module) {
+		if marked(module) && !packed(module) {
 			names = append(names, module.File)
 		}
 	}

@@ -80,10 +80,10 @@ func (sourceRoute) apply(s *survey, edits []edit, _ []string) (*plan, error) {
 func (sourceRoute) restore(s *survey) (*plan, error) {
 	p := &plan{}
 	for _, module := range slices.Backward(s.Modules) {
-		if rules.Inspect(module.Source) == rules.Altered {
-			return nil, errAltered(module)
-		} else if marked(module) {
+		if whole(module) {
 			p.put(module.File, rules.Strip(module.Source))
+		} else if marked(module) {
+			return nil, errAltered(module)
 		}
 	}
 	return p, nil

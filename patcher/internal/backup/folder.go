@@ -3,16 +3,17 @@
 package backup
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"dsh-retry-five/patcher/internal/txn"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -24,8 +25,11 @@ type Folder struct {
 	Records []Record
 
 	root, resources string
-	manifest        *manifest // nil if there is none, or it is damaged
 	damaged         bool
+	// own names our files in the folder, in the order to remove them. foreign
+	// says that files by such names are there, and not known to be ours.
+	own     []string
+	foreign bool
 }
 
 // A Record is one file that was replaced, with what is on disk now.
@@ -37,25 +41,24 @@ type Record struct {
 	Patched              []string
 }
 
-// In returns the path of the backup folder, given that of the resources folder.
-func In(resources string) string { return path.Join(resources, folderName) }
-
 // Open reads the manifest, each file that it names, and that file's backup.
-// The folder is not nil even if there is an error.
-func Open(root, resources string) (*Folder, error) {
+// loaded lists the files that the app loads. The folder is not nil even if
+// there is an error.
+func Open(root, resources string, loaded []string) (*Folder, error) {
 	f := &Folder{root: root, resources: resources}
 	m, err := readManifest(f.FS())
-	if f.damaged = errors.Is(err, errDamaged); f.damaged {
-		return f, nil
-	} else if m == nil {
+	if f.damaged = errors.Is(err, errDamaged); err != nil && !f.damaged {
 		return f, err
+	} else if m == nil {
+		f.recognise()
+		return f, nil
 	}
-	f.manifest, f.Route, f.Records = m, m.Route, make([]Record, len(m.Files))
+	f.Route, f.Records, f.own = m.Route, make([]Record, len(m.Files)), append(m.names(), manifestName)
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i, file := range m.Files {
 		r := &f.Records[i]
-		*r = Record{Path: path.Join(resources, file.Path), Backup: f.path(file.Backup), Original: file.Original, Patched: file.Patched}
+		*r = Record{Path: f.locate(file.Path, loaded), Backup: f.path(file.Backup), Original: file.Original, Patched: file.Patched}
 		for name, sum := range map[string]*string{r.Path: &r.Now, r.Backup: &r.Saved} {
 			group.Go(func() (err error) {
 				if *sum, err = sumFile(os.DirFS(root), name); errors.Is(err, fs.ErrNotExist) {
@@ -68,18 +71,29 @@ func Open(root, resources string) (*Folder, error) {
 	return f, group.Wait()
 }
 
-// FS returns the files in the folder.
-func (f *Folder) FS() fs.FS { return os.DirFS(filepath.Join(f.root, f.path("."))) }
+// ourNames matches the names that any release has given to files in the folder.
+var ourNames = regexp.MustCompile(`^(manifest\.json|README\.md|app\.asar|hook\.(cjs|json)|(original|patched|test)(/\w[\w.-]*)+)$`)
 
-func (f *Folder) path(name string) string { return path.Join(In(f.resources), name) }
-
-// From returns the path that leads to name from the folder's own subfolder dir.
-func (f *Folder) From(dir, name string) string {
-	return strings.Repeat("../", strings.Count(path.Join(folderName, dir), "/")+1) + f.spell(name)
+// recognise sorts out a folder with no usable manifest. Its README or its copy
+// of the test shows that we made it. Files by other names are never touched, so
+// they stand in nobody's way.
+func (f *Folder) recognise() {
+	var names []string
+	_ = fs.WalkDir(f.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && ourNames.MatchString(name) && txn.Target(name) == name {
+			names = append(names, name)
+		}
+		return nil
+	})
+	readme, _ := readAtMost(f.FS(), readmeName)
+	if f.foreign = len(names) > 0; bytes.Contains(readme, []byte(tool+" patched this install")) || slices.Contains(names, "test/target.json") {
+		slices.Reverse(names) // The README goes last.
+		f.own, f.foreign = names, false
+	}
 }
 
-// spell returns a path as the manifest has it.
-func (f *Folder) spell(name string) string { return strings.TrimPrefix(name, f.resources+"/") }
+// FS returns the files in the folder.
+func (f *Folder) FS() fs.FS { return os.DirFS(filepath.Join(f.root, f.path("."))) }
 
 // Record returns what the manifest says of a file of the install, or nil.
 func (f *Folder) Record(name string) *Record {
@@ -98,9 +112,11 @@ func (r Record) Pending() bool {
 	return r.Now == r.Original || r.Ours() && r.Now != r.Patched[len(r.Patched)-1]
 }
 
-// Superseded reports whether some original is no longer the file in the install.
+// Superseded reports whether the folder may hold the only copy of an earlier
+// version of the app, and has nothing to put back.
 func (f *Folder) Superseded() bool {
-	return slices.ContainsFunc(f.Records, func(r Record) bool { return r.Now != r.Original })
+	return !slices.ContainsFunc(f.Records, Record.Ours) &&
+		(f.Route == "" || slices.ContainsFunc(f.Records, func(r Record) bool { return r.Now != r.Original }))
 }
 
 // A State says whether a backup can undo what the install holds.
@@ -133,9 +149,9 @@ func (f *Folder) State(patched bool, holders []string) State {
 	switch {
 	case f.damaged:
 		return Damaged
-	case f.manifest == nil && patched:
+	case f.Route == "" && patched:
 		return Missing
-	case f.manifest == nil:
+	case f.Route == "":
 		return None
 	case !patched:
 		return Stale

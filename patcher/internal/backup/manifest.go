@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/zeebo/xxh3"
 )
@@ -46,7 +47,7 @@ type manifest struct {
 
 // A file is one changed file of the install.
 type file struct {
-	Path     string `json:"path"`     // relative to the resources folder, or to the root where there is none
+	Path     string `json:"path"`     // as [Folder.spell] gives it
 	Backup   string `json:"backup"`   // the original's name in the folder
 	Original string `json:"original"` // its [sum]
 	// Patched ends with the sum of what we wrote. An upgrade keeps the one before
@@ -56,15 +57,10 @@ type file struct {
 
 // readManifest returns the manifest in the folder, or nil if there is none.
 func readManifest(folder fs.FS) (*manifest, error) {
-	f, err := folder.Open(manifestName)
+	data, err := readAtMost(folder, manifestName)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxManifestSize))
-	if err != nil {
 		return nil, err
 	}
 
@@ -89,6 +85,15 @@ func readManifest(folder fs.FS) (*manifest, error) {
 	return &m, nil
 }
 
+func readAtMost(folder fs.FS, name string) ([]byte, error) {
+	f, err := openRegular(folder, name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, maxManifestSize))
+}
+
 // encode returns the manifest in the current format.
 func (m manifest) encode() []byte {
 	m.Tool, m.Format = tool, format
@@ -98,9 +103,6 @@ func (m manifest) encode() []byte {
 
 // names lists the files in the folder that are ours, except the manifest.
 func (m *manifest) names() []string {
-	if m == nil {
-		return nil
-	}
 	names := slices.Clone(m.Extras)
 	for _, file := range m.Files {
 		names = append(names, file.Backup)
@@ -125,16 +127,18 @@ func sumBytes(data []byte) string {
 
 // sumFile returns the [sum] of a regular file.
 func sumFile(fsys fs.FS, name string) (string, error) {
-	// Reading a device or a pipe might never end.
-	if info, err := fs.Stat(fsys, name); err != nil {
-		return "", err
-	} else if !info.Mode().IsRegular() {
-		return "", fs.ErrNotExist
-	}
-	f, err := fsys.Open(name)
+	f, err := openRegular(fsys, name)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
 	return sum(bufio.NewReaderSize(struct{ io.Reader }{f}, 256<<10))
+}
+
+// openRegular takes a device or a pipe for missing, since reading it might never end.
+func openRegular(fsys fs.FS, name string) (fs.File, error) {
+	if info, err := fs.Stat(fsys, name); errors.Is(err, syscall.ENOTDIR) || err == nil && !info.Mode().IsRegular() {
+		return nil, fs.ErrNotExist
+	}
+	return fsys.Open(name)
 }

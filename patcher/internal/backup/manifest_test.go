@@ -84,8 +84,7 @@ func TestSumsAgree(t *testing.T) {
 }
 
 func TestReadmeQuotesNames(t *testing.T) {
-	m := manifest{Files: []file{{Path: "it's $(x)/a’.js", Backup: "original/a.js"}}}
-	text, err := m.readme()
+	text, err := readme("files", []row{{"it's $(x)/a’.js", "original/a.js"}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -45,16 +45,20 @@ func Loose(name, saveAs string, original, current, patched []byte) Replacement {
 
 // Store returns the changes that put a patch in place:
 //
-//  1. remove the files of an earlier backup that this one has no use for
+//  1. undo and remove what an earlier patch left, and this one has no use for
 //  2. the manifest, so that all that follows is known to be ours
 //  3. the originals, and our other files in the folder
 //  4. the install's files
 func (f *Folder) Store(patch Patch) ([]txn.Change, error) {
-	if err := f.checkOurs(); err != nil {
-		return nil, err
+	if f.foreign {
+		return nil, msg.Refuse("backup-unknown",
+			msg.T("%s holds files, but its manifest is missing or damaged", "%s 中已有文件，但其清单缺失或已损坏", f.path(".")),
+			msg.T("it may hold the only original of another patch: move it elsewhere, then run this again",
+				"里面可能有其他补丁唯一的原文件：请把它移到别处，然后重新运行"))
 	}
 	m := manifest{Route: patch.Route}
-	var unused, saved, replaced []txn.Change
+	var rows []row
+	var saved, replaced []txn.Change
 	for _, r := range patch.Files {
 		entry := file{Path: f.spell(r.Path), Backup: cmp.Or(r.saveAs, archiveName), Patched: r.earlier}
 		switch record := f.Record(r.Path); {
@@ -66,28 +70,31 @@ func (f *Folder) Store(patch Patch) ([]txn.Change, error) {
 		default:
 			saved = append(saved, txn.Change{Path: f.path(entry.Backup), Link: r.Path})
 		}
-		m.Files = append(m.Files, entry)
+		m.Files, rows = append(m.Files, entry), append(rows, row{f.fromResources(r.Path), entry.Backup})
 		replaced = append(replaced, txn.Change{Path: r.Path, Content: r.Patched})
 	}
-	readme, err := m.readme()
+	text, err := readme(patch.Route, rows)
 	if err != nil {
 		return nil, err
 	}
-	extras := map[string][]byte{readmeName: readme}
+	extras := map[string][]byte{readmeName: text}
 	maps.Copy(extras, patch.Extras)
 	m.Extras = slices.Sorted(maps.Keys(extras))
 	for _, name := range m.Extras {
 		saved = append(saved, txn.Put(f.path(name), extras[name]))
 	}
-	names := m.names()
-	for _, name := range f.manifest.names() {
-		if !slices.Contains(names, name) {
-			unused = append(unused, txn.Change{Path: f.path(name)})
-		}
+	if len(m.encode())+len(m.Files)*sumsRoom > maxManifestSize {
+		return nil, msg.Refuse("too-large",
+			msg.T("the list of files to patch would pass its limit of %d MiB", "待打补丁的文件清单会超过 %d MiB 的上限", maxManifestSize>>20),
+			msg.T("give the folder of one DSH alone, or remove the copies that are not needed", "请只给出一份 DSH 所在的目录，或删除多余的副本"))
 	}
+	left, err := f.PutBack(replaced)
 	index := txn.Change{Path: f.path(manifestName), Content: summing{m, os.DirFS(f.root), patch.Files}}
-	return slices.Concat(unused, []txn.Change{index}, saved, replaced), nil
+	return slices.Concat(left, f.Remove(append(m.names(), manifestName)...), []txn.Change{index}, saved, replaced), err
 }
+
+// sumsRoom is more than the sums that [summing] adds for one file.
+const sumsRoom = 128
 
 // summing is a manifest that takes its missing sums as it is written, so that
 // an archive is hashed while it is copied.
@@ -122,30 +129,32 @@ func (s summing) WriteTo(w io.Writer) (int64, error) {
 	return txn.Bytes(s.encode()).WriteTo(w)
 }
 
-// Remove returns the changes that delete our files, the manifest last.
-func (f *Folder) Remove() (changes []txn.Change) {
-	if f.manifest != nil {
-		for _, name := range append(f.manifest.names(), manifestName) {
+// PutBack returns the changes that give its original back to each file that is
+// as we wrote it, and that the planned changes leave out: one that the app no
+// longer loads, say. A file whose original is lost stays as it is.
+func (f *Folder) PutBack(planned []txn.Change) (changes []txn.Change, err error) {
+	for _, r := range slices.Backward(f.Records) {
+		switch {
+		case !r.Ours(), r.State() != OK, slices.ContainsFunc(planned, func(c txn.Change) bool { return c.Path == r.Path }):
+		case r.Backup == f.path(archiveName):
+			changes = append(changes, txn.Change{Path: r.Path, Link: r.Backup})
+		default:
+			original, err := fs.ReadFile(os.DirFS(f.root), r.Backup)
+			if err != nil {
+				return nil, err
+			}
+			changes = append(changes, txn.Put(r.Path, original))
+		}
+	}
+	return changes, nil
+}
+
+// Remove returns the changes that delete our files but those to keep, the manifest last.
+func (f *Folder) Remove(keep ...string) (changes []txn.Change) {
+	for _, name := range f.own {
+		if !slices.Contains(keep, name) {
 			changes = append(changes, txn.Change{Path: f.path(name)})
 		}
 	}
 	return changes
-}
-
-// checkOurs refuses a folder that somebody else made, or whose manifest cannot
-// say what it holds.
-func (f *Folder) checkOurs() error {
-	held := false
-	_ = fs.WalkDir(f.FS(), ".", func(_ string, entry fs.DirEntry, err error) error {
-		// File managers leave these wherever they look.
-		held = held || err == nil && !entry.IsDir() && !slices.Contains([]string{".DS_Store", "desktop.ini", "Thumbs.db"}, entry.Name())
-		return nil
-	})
-	if f.manifest != nil || !held {
-		return nil
-	}
-	return msg.Refuse("backup-unknown",
-		msg.T("%s holds files, but its manifest is missing or damaged", "%s 中已有文件，但其清单缺失或已损坏", f.path(".")),
-		msg.T("it may hold the only original of another patch: move it elsewhere, then run this again",
-			"里面可能有其他补丁唯一的原文件：请把它移到别处，然后重新运行"))
 }

@@ -47,6 +47,7 @@ type Contents struct {
 
 	file    *asar.ReadCloser
 	plugins []Neighbour
+	budget  Budget
 }
 
 // Close closes the archive, if there is one. It may be called more than once.
@@ -219,6 +220,9 @@ func (c *Contents) add(s store, t *tree) error {
 		}
 		m.Package, m.Version = strings.TrimPrefix(p.name, scope), version(s, p.dir)
 		if !slices.ContainsFunc(c.Modules, func(have Module) bool { return have.Path == m.Path || m.File != "" && have.File == m.File }) {
+			if m.Source, err = c.budget.Add(m.Path, m.Source); err != nil {
+				return err
+			}
 			c.Modules = append(c.Modules, m)
 		}
 	}

@@ -56,9 +56,7 @@ func readFile(fsys fs.FS, name, shown string) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case info.Size() > jscheck.MaxSize:
-		return nil, msg.Refuse("too-large",
-			msg.T("%s has %d bytes, and the limit for a module is %d MiB", "%s 有 %d 字节，超过了单个模块 %d MiB 的上限", shown, info.Size(), jscheck.MaxSize>>20),
-			msg.T("no known release comes near that: install DSH again", "已知的版本都远小于此：请重新安装 DSH"))
+		return nil, TooLarge(shown)
 	}
 	return fs.ReadFile(fsys, name)
 }

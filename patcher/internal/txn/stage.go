@@ -33,6 +33,10 @@ func stageLink(root, link, target string) error {
 	if err != nil {
 		return err
 	}
+	// Whoever has another name for the file may write into it.
+	if !hasOneName(from) {
+		return copyFile(from, target+newSuffix, nil)
+	}
 	return linkOrCopy(from, target+newSuffix)
 }
 

@@ -38,3 +38,8 @@ func chown(name string, owner fs.FileInfo) {
 		_ = os.Lchown(name, int(stat.Uid), int(stat.Gid))
 	}
 }
+
+func hasOneName(name string) bool {
+	var stat syscall.Stat_t
+	return syscall.Stat(name, &stat) == nil && stat.Nlink == 1
+}

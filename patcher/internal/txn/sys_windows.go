@@ -36,3 +36,13 @@ func Lock(dir string) (io.Closer, error) {
 
 // chown has nothing to do: a new file inherits its folder's permissions.
 func chown(string, fs.FileInfo) {}
+
+func hasOneName(name string) bool {
+	f, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	var info windows.ByHandleFileInformation
+	return windows.GetFileInformationByHandle(windows.Handle(f.Fd()), &info) == nil && info.NumberOfLinks == 1
+}

@@ -33,8 +33,8 @@ type Change struct {
 	Path string
 	// Content is written beside those of the other changes.
 	Content Content
-	// Link names a file that is never written in place. Path becomes a hard
-	// link to it, or a copy where the file system has no links.
+	// Link names a file that we never write in place. Path becomes a hard link
+	// to it, or a copy if it has another name or the file system has no links.
 	Link string
 	// Tree makes Path a folder: a copy of the one at this native path, except
 	// for the files that Patched holds.
@@ -106,6 +106,7 @@ func Commit(root string, changes []Change, ready func() error) (err error) {
 	}
 
 	var staging errgroup.Group
+	staging.SetLimit(32) // Each holds a file open, and macOS allows 256.
 	for i, change := range changes {
 		staging.Go(func() error { return stage(change, targets[i]) })
 	}
