@@ -59,3 +59,14 @@ func TestSizeLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestTokenLimit(t *testing.T) {
+	t.Parallel()
+	src := strings.Repeat(";", MaxTokens)
+	if err := Check("a.js", []byte(src)); err != nil {
+		t.Errorf("at the limit: %v", err)
+	}
+	if err := Check("a.js", []byte(src+";")); !errors.Is(err, ErrTooManyTokens) || !errors.Is(err, ErrTooLarge) {
+		t.Errorf("over the limit: got %v", err)
+	}
+}
