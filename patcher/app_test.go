@@ -186,8 +186,4 @@ func (a app) refuses(code string, command func() (*patcher.Report, error)) *msg.
 	return refusal
 }
 
-func hasNote(report *patcher.Report, code string) bool {
-	return slices.ContainsFunc(report.Notes, func(note patcher.Note) bool { return note.Code == code })
-}
-
 func hasPatch(text string) bool { return strings.Contains(text, "retryFive") }

@@ -178,6 +178,18 @@ func TestNeverWritesWhatItCannotRead(t *testing.T) {
 	}
 }
 
+// The first release did write such modules.
+func TestPatchedPastTheLimitIsRestored(t *testing.T) {
+	a := newApp(t, fixtures.Sample{Layout: fixtures.Loose})
+	a.apply("")
+	padding := strings.Repeat(" ", jscheck.MaxSize-len(fixtures.StandIns[2]))
+	a.editModule(2, func(text string) string { return padding + text })
+	a.restore(true)
+	if text, _ := a.module(2); text != padding+fixtures.StandIns[2] {
+		t.Error("the module is not the original")
+	}
+}
+
 var markComments = regexp.MustCompile(`/\*r5<\*/|/\*>r5\*/|// dsh-retry-five .*`)
 
 func TestCheckoutWithoutItsMarks(t *testing.T) {

@@ -105,7 +105,7 @@ func editOne(module install.Module) (edit, error) {
 		return e, errAltered(module)
 	}
 	var err error
-	if e.patched, err = rules.Patch(module.Package, strings.HasSuffix(module.Path, ".ts"), e.original); err == nil {
+	if e.patched, err = rules.Patch(module.Package, strings.HasSuffix(module.Path, ".ts"), e.original); err == nil && len(e.patched) <= jscheck.MaxSize {
 		return e, nil
 	}
 
@@ -115,7 +115,7 @@ func editOne(module install.Module) (edit, error) {
 	if errors.Is(err, jscheck.ErrTooManyTokens) {
 		return e, msg.Refuse("too-large",
 			msg.T("%s is past the limit of %d tokens in a module", "%s 超过了单个模块 %d 个词法单元的上限", name, jscheck.MaxTokens), install.NoReleaseIsSoLarge)
-	} else if errors.Is(err, jscheck.ErrTooManyBytes) {
+	} else if err == nil || errors.Is(err, jscheck.ErrTooManyBytes) {
 		return e, install.TooLarge(module.Path)
 	}
 	return e, msg.Refuse("no-fit",

@@ -135,6 +135,9 @@ func (p *printer) rollback(r result) {
 	}[b.State]; ok {
 		p.field(label, text)
 	}
+	if r.Patched && (b.State == patcher.BackupMissing || b.State == patcher.BackupDamaged || b.State == patcher.BackupBehind) {
+		p.field(msg.Text{}, msg.T("restore does without it, if the patch's marks are whole", "只要补丁的标记完整，restore 没有备份也能回滚"))
+	}
 	if b.State == patcher.BackupOK {
 		p.field(msg.Text{}, msg.T("the backup is in %s", "备份位于 %s", b.Path))
 	}

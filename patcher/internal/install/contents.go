@@ -113,6 +113,9 @@ func (c *Contents) addSources(in *Install) error {
 		if err != nil {
 			return err
 		}
+		if _, err := c.budget.Add(m.Path, m.Source); err != nil {
+			return err
+		}
 		m.Package, m.Version = t.name, version(loose{in}, dir)
 		c.Modules = append(c.Modules, m)
 	}

@@ -5,13 +5,17 @@ import (
 	"slices"
 
 	"dsh-retry-five/jscheck"
+	"dsh-retry-five/patcher/internal/rules"
 	"dsh-retry-five/patcher/msg"
 )
 
-// The limits on all the modules of an install. Identical ones count once towards the size.
 const (
+	// maxPatchedSize lets a module be restored that an earlier release patched past the limit.
+	maxPatchedSize = jscheck.MaxSize + 64<<10
+
+	// These are for all the modules of an install. Identical ones count once towards the size.
 	maxModules   = 1000
-	maxTotalSize = 3 * jscheck.MaxSize
+	maxTotalSize = 3 * maxPatchedSize
 )
 
 // NoReleaseIsSoLarge is the hint for a module that is past a limit.
@@ -32,7 +36,7 @@ type Budget struct {
 
 // Add counts a module, and returns its text, shared with any identical one.
 func (b *Budget) Add(name string, text []byte) ([]byte, error) {
-	if len(text) > jscheck.MaxSize {
+	if len(text) > jscheck.MaxSize && rules.Inspect(text) == rules.Unpatched {
 		return nil, TooLarge(name)
 	}
 	if i := slices.IndexFunc(b.distinct, func(other []byte) bool { return bytes.Equal(other, text) }); i >= 0 {

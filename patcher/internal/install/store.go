@@ -11,7 +11,6 @@ import (
 	"regexp"
 
 	"dsh-retry-five/asar"
-	"dsh-retry-five/jscheck"
 	"dsh-retry-five/patcher/internal/support"
 	"dsh-retry-five/patcher/msg"
 )
@@ -22,7 +21,7 @@ const manifestName = "package.json"
 type store interface {
 	// stat describes a file without reading it.
 	stat(name string) (fs.FileInfo, error)
-	// read returns a regular file of at most [jscheck.MaxSize] bytes.
+	// read returns a regular file of at most [maxPatchedSize] bytes.
 	read(name string) ([]byte, error)
 	// module locates and reads the module file of the package in dir.
 	module(dir, file string) (Module, error)
@@ -55,7 +54,7 @@ func readFile(fsys fs.FS, name, shown string) ([]byte, error) {
 		return nil, missingModule(shown)
 	case err != nil:
 		return nil, err
-	case info.Size() > jscheck.MaxSize:
+	case info.Size() > maxPatchedSize:
 		return nil, TooLarge(shown)
 	}
 	return fs.ReadFile(fsys, name)
