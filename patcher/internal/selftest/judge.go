@@ -48,7 +48,8 @@ func runTwice(ctx context.Context, j job) report {
 	for _, id := range again {
 		delete(r.Ended, id)
 	}
-	r.Trouble, r.HookOff = "", false
+	// A shortage can make a package seem to be missing.
+	r.Trouble, r.HookOff, r.LoadError, r.Missing = "", false, "", nil
 	r.add(second)
 	return r
 }

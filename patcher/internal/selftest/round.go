@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"time"
@@ -35,8 +36,8 @@ type job struct {
 }
 
 // A round hands the cases of a job to one or two workers. The first takes them
-// from the table's start and the second from its end, so that each mostly
-// loads one adapter only.
+// from the table's start. The second takes those of the last adapter from its
+// end, since to load another adapter would cost it more than it could save.
 type round struct {
 	job
 	report
@@ -126,13 +127,16 @@ func (r *round) feed(w *worker) {
 		limit = gentleWindow
 	}
 	for w.state == ready && w.running < limit && len(r.queue) > 0 {
-		var next planned
-		if last := len(r.queue) - 1; w.second {
-			next, r.queue = r.queue[last], r.queue[:last]
+		last := len(r.queue) - 1
+		if !w.second {
+			w.run(r.queue[0].ID)
+			r.queue = r.queue[1:]
+		} else if path.Dir(r.queue[last].ID) == path.Dir(r.Plan[len(r.Plan)-1].ID) {
+			w.run(r.queue[last].ID)
+			r.queue = r.queue[:last]
 		} else {
-			next, r.queue = r.queue[0], r.queue[1:]
+			break
 		}
-		w.run(next.ID)
 	}
 	if w.state != loading && w.running == 0 {
 		w.dismiss()

@@ -75,7 +75,8 @@ export class Harness {
     const { inject = [] } = plugin
     for (const service of Array.isArray(inject) ? inject : Object.keys(inject)) {
       const owner = SERVICES.get(service) ?? `dsh-${service.replace(/[A-Z]/g, '-$&').toLowerCase()}`
-      if (this.ctx.get(service) === undefined && this.#packages.has(owner)) await this.mount(owner)
+      // The name of a package that is known to be needed gets reported if it is absent.
+      if (this.ctx.get(service) === undefined && (SERVICES.has(service) || this.#packages.has(owner))) await this.mount(owner)
     }
     await this.ctx.plugin(plugin, config)
   }

@@ -56,6 +56,7 @@ function readTarget() {
 
 const { notDriven, ...target } = need(readTarget, 'target.json cannot be read')
 const temp = need(() => mkdtempSync(resolve(tmpdir(), 'dsh-retry-five-test-')), 'the temporary folder cannot be written')
+process.on('exit', () => rmSync(temp, { recursive: true, force: true, maxRetries: 5 }))
 // A second process, because NODE_OPTIONS has already had its way with this one.
 const worker = spawn(process.execPath, [join(here, 'worker.mjs')], {
   env: { ELECTRON_RUN_AS_NODE: '1' },
@@ -112,7 +113,6 @@ function obstacle() {
 }
 
 worker.on('close', () => {
-  rmSync(temp, { recursive: true, force: true, maxRetries: 5 })
   const unknown = only.filter(id => !report.plan?.some(planned => planned.id === id))
   const total = (report.plan?.length ?? 0) + unknown.length
   const why = obstacle()
