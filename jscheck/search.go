@@ -26,8 +26,8 @@ const (
 	maxWidth    = 140
 	maxIndent   = 24
 	maxHeadings = 4
-	// The first excerpt has this many lines on each side, and the others a third as many.
-	contextLines = 9
+	linesBefore = 6
+	linesAfter  = 14 // enough for a call's arguments
 )
 
 // Search looks in a module for find, a pattern as in [Edit]. It returns the line
@@ -64,11 +64,7 @@ func Search(name string, src []byte, find string, show func(token string) string
 		} else if shown[at] {
 			continue
 		}
-		around := contextLines
-		if len(excerpts) > 0 {
-			around /= 3
-		}
-		from, to := max(at-around, 0), min(at+around+1, len(rows))
+		from, to := max(at-linesBefore, 0), min(at+linesAfter+1, len(rows))
 		for i := from; i < to; i++ {
 			shown[i] = true
 		}
@@ -113,20 +109,23 @@ var (
 	wordTerm  = regexp.MustCompile(`[A-Za-z][a-z]{2,}`)
 )
 
-// terms returns the names and strings in text, and apart from those the words in them.
+// terms returns the names and strings in text, the words in them, and each
+// word with the one before it. A space sets the last two kinds apart.
 func terms(text string) []string {
 	all := wholeTerm.FindAllString(text, -1)
+	previous := ""
 	for _, word := range wordTerm.FindAllString(text, -1) {
-		all = append(all, " "+strings.ToLower(word))
+		word = " " + strings.ToLower(word)
+		all, previous = append(all, word, previous+word), word
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
 }
 
-// rank returns the rows that share terms with the pattern, best first. The
-// rarer a term is in the module, the more it counts.
+// rank returns the rows that share terms with the pattern, best first, down to
+// half the best score. The rarer a term is in the module, the more it counts.
 func rank(rows []row, pattern *node) (best []int) {
-	var spelled []string
+	var spelled []string // in the order of the text, as the walk is
 	for path := range pattern.walk() {
 		switch n := path.node(); {
 		case n.kind == kindString:
@@ -154,6 +153,9 @@ func rank(rows []row, pattern *node) (best []int) {
 		}
 	}
 	slices.SortFunc(best, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
+	if weak := slices.IndexFunc(best, func(i int) bool { return scores[i] < scores[best[0]]/2 }); weak >= 0 {
+		return best[:weak]
+	}
 	return best
 }
 

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/evanw/esbuild/pkg/api"
 
 	"dsh-retry-five/fixtures"
 	"dsh-retry-five/patcher"
@@ -81,6 +84,33 @@ export default function (ctx) {
 
 	d.rewrite(moduleIn(d.root, 2), `(?s).+`, "\nmy divorce, alice")
 	d.diagnose(untested, "does not parse at line 2")
+}
+
+func TestTheNearestCodeInARealReleaseIsWhereTheRuleBelongs(t *testing.T) {
+	fixtures.NeedsDownload(t)
+	for _, minify := range []bool{false, true} {
+		t.Run(fmt.Sprint("minified ", minify), func(t *testing.T) {
+			root := t.TempDir()
+			err := fixtures.Sample{Layout: fixtures.NPM, Release: fixtures.V021}.Build(root)
+			d := desk{newPluginUser(t), root}
+			d.must(err)
+			for pkg, change := range [][2]string{{`models\.streamSimple`, "models.streamPlain"}, {`llm\.stream\(request`, "llm.open(request"}, {"agent/request-error", "step/request-failed"}} {
+				d.rewrite(moduleIn(root, pkg), change[0], change[1])
+				if minify {
+					source, err := os.ReadFile(moduleIn(root, pkg))
+					d.must(err)
+					code := api.Transform(string(source), api.TransformOptions{MinifyWhitespace: true, MinifyIdentifiers: true, MinifySyntax: true, Format: api.FormatESModule}).Code
+					d.must(os.WriteFile(moduleIn(root, pkg), code, 0o644))
+				}
+			}
+			text := d.diagnose(untested, "async *streamWithSnapshot(", "async step(")
+			for _, want := range []string{`.models.streamPlain(`, `this.loopCtx.llm.open(`, `.on("step/request-failed", (`} {
+				if !regexp.MustCompile(`(?m)^ +>.*` + regexp.QuoteMeta(want)).MatchString(text) {
+					t.Errorf("no marked line has %s:\n%s", want, text)
+				}
+			}
+		})
+	}
 }
 
 func TestDiagnoseWorksWhereOthersRefuse(t *testing.T) {
