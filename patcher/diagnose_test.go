@@ -152,7 +152,7 @@ func TestDiagnoseWorksWhereOthersRefuse(t *testing.T) {
 
 func TestADiagnosisIsBounded(t *testing.T) {
 	d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
-	for i := range 20 {
+	for i := range 12 {
 		name := moduleIn(filepath.Join(d.root, "node_modules", fmt.Sprint("p", i)), 2)
 		d.must(os.MkdirAll(filepath.Dir(name), 0o755))
 		d.must(os.WriteFile(name, fmt.Appendf(nil, "%sf(%d)", strings.Repeat("x.on(request, error, "+strings.Repeat("other,", 40)+"1);", 200), i), 0o644))

@@ -215,10 +215,11 @@ func (d desk) age(dir string, by time.Duration) {
 	}))
 }
 
-// TestIdleAsTheApp is the program that TestRetriesInARunningApp starts.
-func TestIdleAsTheApp(*testing.T) {
+// A copy of the test binary stands in for the app, and runs until its input ends.
+func init() {
 	if os.Getenv("PATCHER_TEST_IDLE") != "" {
 		_, _ = io.Copy(io.Discard, os.Stdin)
+		os.Exit(0)
 	}
 }
 
@@ -231,7 +232,7 @@ func TestRetriesInARunningApp(t *testing.T) {
 	d.must(err)
 	exe := filepath.Join(d.root, "helper.exe")
 	d.must(os.WriteFile(exe, program, 0o755))
-	app := exec.Command(exe, "-test.run=TestIdleAsTheApp")
+	app := exec.Command(exe)
 	app.Env = append(os.Environ(), "PATCHER_TEST_IDLE=1")
 	input, err := app.StdinPipe()
 	d.must(err)
