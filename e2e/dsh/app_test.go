@@ -61,19 +61,27 @@ func install(t *testing.T, release fixtures.Release, root string) app {
 	return app{release, root, []string{fixtures.Must(t, fixtures.Node), filepath.Join(root, fixtures.Command)}}
 }
 
-// retryFive runs our program on the app, and returns what it printed.
-func (a app) retryFive(t *testing.T, args ...string) string {
-	t.Helper()
-	return a.runProgram(t, fixtures.Must(t, program), args...)
+// bothReleases makes a test that runs on a new install of rc.8, and on one of 0.2.1.
+func bothReleases(test func(*testing.T, app)) func(*testing.T) {
+	tests := map[string]func(*testing.T){}
+	for _, release := range []fixtures.Release{fixtures.RC8, fixtures.V021} {
+		tests[string(release)] = func(t *testing.T) { test(t, install(t, release, t.TempDir())) }
+	}
+	return func(t *testing.T) { sideBySide(t, tests) }
 }
 
-func (a app) runProgram(t *testing.T, program string, args ...string) string {
+// retryFive runs our program on the app, and wants it to succeed.
+func (a app) retryFive(t *testing.T, args ...string) {
+	t.Helper()
+	a.runProgram(t, fixtures.Must(t, program), args...)
+}
+
+func (a app) runProgram(t *testing.T, program string, args ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, slices.Concat(args, []string{a.root})...)
 	cmd.Env = []string{"HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(), "PATH=" + filepath.Dir(fixtures.Must(t, fixtures.Node))}
-	out, err := fixtures.Run(cmd)
+	_, err := fixtures.Run(cmd)
 	check(t, err)
-	return out
 }
 
 // A user has a DSH home and a folder to work in.
@@ -158,6 +166,12 @@ func (run *task) ends(t *testing.T, want ending) {
 	if want.exit == 1 && !strings.Contains(run.stderr.String(), refusal) {
 		t.Fatalf("dsh failed without the model's own message:\n%s", &run.stderr)
 	}
+}
+
+// refused wants a task to fail after so many requests, if each gets a 401.
+func (a app) refused(t *testing.T, u user, requests int) {
+	t.Helper()
+	a.start(t, u, serve(t, status(401)), "hello").ends(t, failsAfter(requests))
 }
 
 // eventually waits until done says yes.

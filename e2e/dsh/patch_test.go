@@ -15,25 +15,16 @@ import (
 	"dsh-retry-five/fixtures"
 )
 
-// bothReleases runs test on the oldest and the newest release that have the command.
-func bothReleases(t *testing.T, test func(*testing.T, app)) {
+func TestThePatch(t *testing.T) {
 	t.Parallel()
-	tests := map[string]func(*testing.T){}
-	for _, release := range []fixtures.Release{fixtures.RC8, fixtures.V021} {
-		tests[string(release)] = func(t *testing.T) { test(t, install(t, release, t.TempDir())) }
-	}
-	sideBySide(t, tests)
-}
-
-func TestBeforeApplyAfterItAndAfterRestore(t *testing.T) {
-	bothReleases(t, func(t *testing.T, a app) {
+	bothReleases(func(t *testing.T, a app) {
 		chat := a.converse(t)
 		t.Run("before", func(t *testing.T) { a.scenarios(t, chat, false) })
 		a.retryFive(t, "apply")
 		t.Run("patched", func(t *testing.T) { a.scenarios(t, chat, true) })
 		a.retryFive(t, "restore")
 		t.Run("restored", func(t *testing.T) { a.scenarios(t, chat, false) })
-	})
+	})(t)
 }
 
 // scenarios checks that the app retries as ours does if patched, and as DSH does if not.
@@ -77,12 +68,6 @@ func (a app) scenarios(t *testing.T, chat *conversation, patched bool) {
 			chat.reopen(t, a, want.reopened)
 		},
 	})
-}
-
-// refused wants a task to fail after so many requests, if each gets a 401.
-func (a app) refused(t *testing.T, u user, requests int) {
-	t.Helper()
-	a.start(t, u, serve(t, status(401)), "hello").ends(t, failsAfter(requests))
 }
 
 // delegates wants a subagent to give up after so many requests, and its parent to go on.
