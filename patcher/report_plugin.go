@@ -127,13 +127,16 @@ func PluginSolves(err error) bool {
 }
 
 // offerPlugin names the plugin in the hint of a refusal that it would solve.
-func offerPlugin(err error, opts Options) error {
-	refusal, _ := errors.AsType[*msg.Refusal](err)
-	if opts.Route == Plugin || !PluginSolves(err) || errors.Is(err, install.ErrSDK) {
+// An install that only the plugin can serve may have it already, so there the
+// other commands point to it too.
+func offerPlugin(err error, command string, opts Options) error {
+	if opts.Route == Plugin || errors.Is(err, install.ErrSDK) || !PluginSolves(err) ||
+		command != "apply" && !hasCode(err, "appimage", "outside-install") {
 		return err
 	}
-	return msg.Refuse(refusal.Code, refusal.Cause, msg.T("%s; or use the plugin, which changes nothing in the app: apply --route plugin",
-		"%s；或改用插件，它不改动应用本身：apply --route plugin", refusal.Hint))
+	refusal, _ := errors.AsType[*msg.Refusal](err)
+	return msg.Refuse(refusal.Code, refusal.Cause, msg.T("%s; or use the plugin, which changes nothing in the app: %s --route plugin",
+		"%s；或改用插件，它不改动应用本身：%s --route plugin", refusal.Hint, command))
 }
 
 func hasCode(err error, codes ...string) bool {

@@ -132,7 +132,9 @@ func TestPluginIsOfferedWhereItWouldHelp(t *testing.T) {
 	original := withApp(t, packed.original.get(t))
 	app := original.install(t)
 	withFault(t, "erofs rename", packed.apply(app)...).refused(t, "read-only", offer)
-	shipped.run(t, "status", tree{"DSH.AppImage": file("")}.install(t)+"/DSH.AppImage").refused(t, "appimage", offer)
+	for _, command := range []string{"apply", "status", "restore"} {
+		shipped.run(t, command, tree{"DSH.AppImage": file("")}.install(t)+"/DSH.AppImage").refused(t, "appimage", command+" --route plugin")
+	}
 
 	quit := startApp(t, app)
 	defer quit()

@@ -32,7 +32,7 @@ func pnpm12(home string) files {
 // alone makes home the user's folder, and takes every other lead out of the environment.
 func alone(t *testing.T, home string) {
 	t.Helper()
-	for _, name := range strings.Fields(`PATH SUDO_USER DSH_HOME PNPM_HOME XDG_DATA_HOME XDG_CONFIG_HOME ProgramFiles ProgramFiles(x86)
+	for name := range strings.FieldsSeq(`PATH SUDO_USER DSH_HOME PNPM_HOME XDG_DATA_HOME XDG_CONFIG_HOME ProgramFiles ProgramFiles(x86)
 		npm_config_prefix NPM_CONFIG_PREFIX npm_config_cache NPM_CONFIG_CACHE`) {
 		t.Setenv(name, "")
 	}
