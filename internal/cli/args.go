@@ -142,7 +142,10 @@ func describeFlagError(err error) msg.Text {
 	if bare, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
 		return msg.T("--%s needs a value", "--%s 需要一个值", bare.GetFlag().Name)
 	}
-	return msg.T("%v", "选项有误：%v", err)
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return msg.T("--%s takes true or false, not %q", "--%s 不接受值 %q", bad.GetFlag().Name, bad.GetValue())
+	}
+	return msg.Text{EN: err.Error(), ZH: "选项的写法有误"}
 }
 
 func usage(cause msg.Text) error {
