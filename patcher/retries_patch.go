@@ -146,9 +146,15 @@ func (app appState) loaded(r Retries) Retries {
 // nextStep says what a person can do about an install that lacks this patch,
 // and what Apply would refuse it for, if anything.
 func nextStep(s *survey) (state RetryState, obstacle, next msg.Text) {
-	_, err := s.edits()
+	edits, err := s.edits()
+	var c choice
 	if err == nil {
-		_, err = choose(s, Options{})
+		c, err = choose(s, Options{})
+	}
+	if err == nil {
+		var draft *plan
+		draft, err = c.apply(s, edits, nil)
+		draft.close()
 	}
 	usePlugin := msg.T("Use the plugin, which changes nothing in the app. %s", "可改用插件，它不改动应用本身。%s", addPlugin)
 	if s.marked() {

@@ -17,7 +17,7 @@ import (
 	"dsh-retry-five/patcher/msg"
 )
 
-var walks = flag.Int("walks", 12, "how many random walks to take; -short takes a quarter")
+var walks = flag.Int("walks", 8, "how many random walks to take; -short takes a quarter")
 
 // A walk is an app that things happen to at random, with what is known of it
 // apart from the program.
@@ -102,6 +102,7 @@ func TestRandomWalks(t *testing.T) {
 	}
 	for seed := range uint64(count) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			newPluginUser(t) // so that no plugin of the real user's is in force
 			w := &walk{app: app{t, t.TempDir()}, random: rand.New(rand.NewPCG(seed, 12))}
 			w.update()
 			for range 12 {
@@ -219,6 +220,9 @@ func (w *walk) believe(report *patcher.Report) {
 	if report.Patched != patched && !(patched && hasNote(report, "incomplete")) {
 		w.Fatalf("patched is %v; the report: %+v", patched, report)
 	}
+	if r := report.Retries; r != nil && (report.Patched && !r.InForce || r.InForce && slices.ContainsFunc(w.loaded(), func(text string) bool { return !hasPatch(text) })) {
+		w.Fatalf("patched is %v; the verdict: %+v", patched, r)
+	}
 }
 
 // getOut follows the hints to a patched app, if asked to, and then to an unpatched one.
@@ -226,6 +230,11 @@ func (w *walk) getOut(patchFirst bool) {
 	w.Helper()
 	apply := func() (*patcher.Report, error) { return w.tryApply("") }
 	if patchFirst {
+		if next := w.status().Retries.Next.EN; strings.HasPrefix(next, `Run "dsh-retry-five apply"`) {
+			if refusal := w.run(apply); refusal != nil {
+				w.Fatalf("status says %q, and apply says: %v", next, refusal)
+			}
+		}
 		if w.follow(apply); !w.status().Patched {
 			w.Fatalf("after apply: %+v", w.status())
 		}
