@@ -22,7 +22,7 @@ type Excerpt struct {
 
 // The bounds of what [Search] returns. Only a single token makes a line wider.
 const (
-	maxExcerpts = 3
+	maxExcerpts = 4
 	maxWidth    = 140
 	maxIndent   = 24
 	maxHeadings = 4
@@ -31,7 +31,7 @@ const (
 )
 
 // Search looks in a module for find, a pattern as in [Edit]. It returns the line
-// of each match, and excerpts of the first three. If there is no match, the
+// of each match, and excerpts of the first four. If there is no match, the
 // excerpts are of the code that has most of the pattern's names and strings, or
 // of the words in them, best first.
 //

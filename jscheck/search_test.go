@@ -35,7 +35,7 @@ func TestSearchFindsTheNearestCodeInAMinifiedModule(t *testing.T) {
 	} {
 		src := noise + "\nclass Adapter{async*run(s){" + noise + "yield*" + changed + ";" + noise + "}}" + noise
 		lines, excerpts, err := jscheck.Search("x.js", []byte(src), streams, asIs)
-		if err != nil || len(lines) > 0 || len(excerpts) == 0 || len(excerpts) > 3 {
+		if err != nil || len(lines) > 0 || len(excerpts) == 0 || len(excerpts) > 4 {
 			t.Fatalf("got %v, %+v, %v", lines, excerpts, err)
 		}
 		_, marked, _ := strings.Cut(excerpts[0].Code, "\n> ")

@@ -182,8 +182,4 @@ func TestDiagnoseHoldsTheFailingCases(t *testing.T) {
 		}
 	}
 	d.diagnose(opts, append(wanted, "expected 6 requests, saw 1")...)
-
-	d.apply(untested)
-	report, _ = patcher.Test(t.Context(), root, opts)
-	d.says(report, patcher.RetriesUnsure, false, "test failed", "diagnose")
 }

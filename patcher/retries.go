@@ -124,7 +124,7 @@ func byHome(s *survey, r Retries, ready bool, neighbours []install.Neighbour) Re
 	if len(files) == 0 {
 		return r
 	}
-	off := turnedOff(msg.T("llm-retry, which does the retrying", "负责重试的 llm-retry"), files...)
+	off := turnedOff(msg.T("DSH's llm-retry", "自带的 llm-retry"), files...)
 	if !everywhere {
 		off.Summary = msg.T("Retries are not in force in every profile: llm-retry is disabled in %s.", "重试并非在所有 profile 中都生效：%s 禁用了 llm-retry。", list(files))
 	}

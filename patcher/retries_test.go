@@ -112,7 +112,7 @@ func TestRetriesByThePlugin(t *testing.T) {
 	d.write(".dsh/cordis.patch.yml", rows+"- { id: retry-five, disabled: true }\n")
 	d.says(d.status(), patcher.RetriesDisabled, false, "~/.dsh/cordis.patch.yml disables the plugin", "remove the row")
 	d.write(".dsh/cordis.patch.yml", rows+"- { id: llm-retry, disabled: true }\n")
-	d.says(d.status(), patcher.RetriesDisabled, false, "disables llm-retry", "remove the row")
+	d.says(d.status(), patcher.RetriesDisabled, false, "disables DSH's llm-retry", "remove the row")
 	d.write(".dsh/cordis.patch.yml", rows)
 
 	module := d.write(".dsh/retry-five/plugin.mjs", "export function apply() {}")
@@ -131,7 +131,7 @@ func TestRetriesAndTheHome(t *testing.T) {
 		others              []string
 	}{
 		"disabled": {map[string]string{".dsh/cordis.patch.yml": disablesRetry},
-			patcher.RetriesDisabled, "~/.dsh/cordis.patch.yml disables llm-retry", "remove the row", "retry-disabled", nil},
+			patcher.RetriesDisabled, "~/.dsh/cordis.patch.yml disables DSH's llm-retry", "remove the row", "retry-disabled", nil},
 		"disabled in a profile": {map[string]string{profile + "cordis.patch.yml": disablesRetry},
 			patcher.RetriesDisabled, "not in force in every profile", "profiles/web/cordis.patch.yml", "retry-disabled", nil},
 		"enabled again by the home": {map[string]string{profile + "cordis.patch.yml": disablesRetry, ".dsh/cordis.patch.yml": "- { id: llm-retry, disabled: false }"},

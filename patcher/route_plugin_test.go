@@ -248,6 +248,7 @@ func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
 	// Test runs the code that is installed, and a patch in the install does not cover for it.
 	u.ok(patcher.Apply(t.Context(), root, patcher.Options{NoTest: true}))
 	u.write(".dsh/retry-five/plugin.mjs", "export function apply() {}")
-	_, err = patcher.Test(t.Context(), root, opts)
+	report, err := patcher.Test(t.Context(), root, opts)
 	u.refused(err, "test-failed", "--route plugin")
+	desk{u, root}.says(report, patcher.RetriesUnsure, false, "test failed", "diagnose")
 }
