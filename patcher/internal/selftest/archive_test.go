@@ -36,6 +36,12 @@ func pack(t *testing.T, archive string, files map[string]any) {
 }
 
 func TestArchiveLayouts(t *testing.T) {
+	for name, node := range map[string]func() (string, error){"current": fixtures.Node, "24.9": fixtures.OldNode} {
+		t.Run(name, func(t *testing.T) { testArchiveLayouts(t, fixtures.Must(t, node)) })
+	}
+}
+
+func testArchiveLayouts(t *testing.T, node string) {
 	temp := ownTemp(t) // An entry that got out of the run's folder would be left here.
 	const store = "node_modules/.pnpm/loop@1/node_modules/"
 	const own = store + "@deepseek-ai/" + loop
@@ -59,10 +65,12 @@ func TestArchiveLayouts(t *testing.T) {
 			import linked from './linked.cjs'
 			const above = await import('above').then(module => module.default, () => 'refused')
 			writeFileSync(` + strconv.Quote(seen) + `, [sibling, nested, native, linked, above].join())`,
-		own + "/lib/linked.cjs":               entry{"link": "shared/说明.cjs"},
-		"shared/说明.cjs":                       exports("linked"),
-		own + "/node_modules/nested/index.js": exports("nested"),
-		"node_modules/nested/index.js":        exports("hoisted"),
+		own + "/lib/linked.cjs":                   entry{"link": "shared/说明.cjs"},
+		"shared/说明.cjs":                           exports("linked"),
+		own + "/node_modules/nested/index.js":     "const deep = require('deep'); module.exports = deep",
+		own + "/node_modules/nested/package.json": `{"dependencies": {"deep": "1"}}`,
+		"node_modules/deep/index.js":              exports("nested"),
+		"node_modules/nested/index.js":            exports("hoisted"),
 
 		store + "sibling":                  entry{"link": "packages/sibling"},
 		"packages/sibling/index.js":        "module.exports = require('required')",
@@ -83,7 +91,7 @@ func TestArchiveLayouts(t *testing.T) {
 	})
 
 	target := selftest.Target{Archive: archive, Packages: packagesIn(archive)}
-	result := run(t, selftest.Options{Subject: target, Control: target, Only: quick})
+	result := run(t, selftest.Options{Runtimes: []selftest.Runtime{{Path: node}}, Subject: target, Control: target, Only: quick})
 	wantOutcome(t, result, selftest.NotRun)
 	wantReason(t, result, "cannot drive")
 	got, err := os.ReadFile(seen)

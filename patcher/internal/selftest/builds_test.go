@@ -3,10 +3,13 @@ package selftest_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"dsh-retry-five/fixtures"
@@ -76,15 +79,22 @@ func unpatched(t *testing.T) selftest.Target {
 func patched(t *testing.T) selftest.Target {
 	t.Helper()
 	target := unpatched(t)
-	target.Sources = map[string][]byte{}
-	for pkg, folder := range target.Packages {
-		source, err := os.ReadFile(filepath.Join(folder, "lib", "index.js"))
-		check(t, err)
-		target.Sources[pkg], err = rules.Patch(pkg, false, source)
-		check(t, err)
-	}
+	sources, err := patchedSources()
+	check(t, err)
+	target.Sources = maps.Clone(sources)
 	return target
 }
+
+var patchedSources = sync.OnceValues(func() (map[string][]byte, error) {
+	app, err := fixtures.Harness()
+	sources := map[string][]byte{}
+	for pkg, folder := range packagesIn(app) {
+		source, readErr := os.ReadFile(filepath.Join(folder, "lib", "index.js"))
+		patched, patchErr := rules.Patch(pkg, false, source)
+		sources[pkg], err = patched, errors.Join(err, readErr, patchErr)
+	}
+	return sources, err
+})
 
 // broken returns the patched packages with one piece of text replaced in pkg.
 func broken(t *testing.T, pkg, old, replacement string) selftest.Target {

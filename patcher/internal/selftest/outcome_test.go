@@ -88,6 +88,12 @@ func TestMissingPackageIsNamed(t *testing.T) {
 	}
 }
 
+func TestMissingCommonJSPackageIsNamed(t *testing.T) {
+	t.Parallel()
+	target := hosted(t, unpatched(t), "process.getBuiltinModule('module').createRequire(import.meta.url)('absent/file.js')")
+	wantReason(t, run(t, selftest.Options{Subject: target, Control: target, Only: quick}), "(the install lacks absent)")
+}
+
 // Each fault is the release's own, so the control fails too.
 func TestHarmFailsWhateverTheControlSays(t *testing.T) {
 	t.Parallel()

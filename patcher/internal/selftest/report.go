@@ -3,6 +3,7 @@ package selftest
 import (
 	"errors"
 	"maps"
+	"path"
 	"runtime"
 	"slices"
 	"syscall"
@@ -31,6 +32,8 @@ type planned struct {
 	// Core marks a case without which a run proves too little to pass.
 	Core bool `json:"core"`
 }
+
+func (p planned) adapter() string { return path.Dir(p.ID) }
 
 type ending struct {
 	Case

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -109,7 +109,7 @@ func (r *round) hear(ctx context.Context, w *worker, news report) {
 		r.onNews(news)
 	}
 	if news.Runtime != "" && !w.second {
-		r.queue = news.Plan
+		r.queue = slices.Clone(news.Plan)
 		if len(r.queue) >= manyCases && !r.gentle && runtime.GOMAXPROCS(0) > 1 {
 			r.hire(ctx)
 		}
@@ -127,16 +127,14 @@ func (r *round) feed(w *worker) {
 		limit = gentleWindow
 	}
 	for w.state == ready && w.running < limit && len(r.queue) > 0 {
-		last := len(r.queue) - 1
-		if !w.second {
-			w.run(r.queue[0].ID)
-			r.queue = r.queue[1:]
-		} else if path.Dir(r.queue[last].ID) == path.Dir(r.Plan[len(r.Plan)-1].ID) {
-			w.run(r.queue[last].ID)
-			r.queue = r.queue[:last]
-		} else {
-			break
+		next := 0
+		if w.second {
+			if next = len(r.queue) - 1; r.queue[next].adapter() != r.Plan[len(r.Plan)-1].adapter() {
+				break
+			}
 		}
+		w.run(r.queue[next].ID)
+		r.queue = slices.Delete(r.queue, next, next+1)
 	}
 	if w.state != loading && w.running == 0 {
 		w.dismiss()

@@ -1,11 +1,11 @@
 // Imports the install's own packages, wherever they lie.
 
-import { existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
-import { isBuiltin, registerHooks } from 'node:module'
-import { isAbsolute, join, relative, sep } from 'node:path'
+import { existsSync, realpathSync, writeFileSync } from 'node:fs'
+import { registerHooks } from 'node:module'
+import { join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
-import { Mirror } from './asar.mjs'
 import { startHost } from './host.mjs'
+import { mirrorArchive, packageOf } from './mirror.mjs'
 
 /**
  * @typedef {object} Packages Names leave out the scope. Modules are untyped, since each release has its own types.
@@ -23,89 +23,10 @@ const SCOPE = '@deepseek-ai/'
  */
 export const missing = new Set()
 
-/**
- * Returns the names that lead from root to path, or nothing if path lies elsewhere.
- * @param {string} root
- * @param {string} path
- */
-function within(root, path) {
-  const way = relative(root, path)
-  return isAbsolute(way) || way.split(sep)[0] === '..' ? undefined : way.split(sep)
-}
-
-/** @param {string} specifier */
-const packageOf = specifier => /^(@[^/]+\/)?[^./#][^/:]*(?=\/|$)/.exec(specifier)?.[0]
-
-/** @param {string[]} file */
-function packageFolder(file) {
-  const start = file.lastIndexOf('node_modules') + 1
-  return file.slice(0, start + (file[start].startsWith('@') ? 2 : 1))
-}
-
-/**
- * Makes the packages in an archive importable, and returns the function that maps a folder to its copy.
- * @param {string} archive
- * @param {string} root
- * @returns {(folder: string) => string}
- */
-function mirrorArchive(archive, root) {
-  const mirror = new Mirror(archive, root)
-  const real = realpathSync(archive)
-  const mirrored = (url = '') => url.startsWith('file:') ? within(root, fileURLToPath(url)) : undefined
-  /** @type {Set<string>} */
-  const visited = new Set()
-
-  /** Native addons are found by looking beside their package, with no import to see. */
-  function provideOptional(/** @type {string[]} */ file) {
-    const folder = packageFolder(file)
-    const manifest = join(root, ...folder, 'package.json')
-    if (visited.has(manifest) || !existsSync(manifest)) return
-    visited.add(manifest)
-    const { optionalDependencies = {} } = JSON.parse(readFileSync(manifest, 'utf8').trim())
-    for (const name of Object.keys(optionalDependencies)) mirror.provide(folder, name)
-  }
-
-  /** Copies the package that holds a file, and returns the file's URL in the copy. */
-  function provideFile(/** @type {string[]} */ file) {
-    mirror.copy(packageFolder(file))
-    return pathToFileURL(join(root, ...file)).href
-  }
-
-  /** The host module lies beside the archive, and may import a file in it by its path. */
-  function reachedFromOutside(/** @type {string} */ specifier, /** @type {string | undefined} */ parentURL) {
-    if (!/^(\.|file:)/.test(specifier) || !parentURL?.startsWith('file:')) return undefined
-    const path = fileURLToPath(new URL(specifier, parentURL))
-    const file = within(real, path) ?? within(`${real}.unpacked`, path)
-    return file && provideFile(file)
-  }
-
-  registerHooks({
-    // The hook reads every copy of the three packages, also those that nothing imports.
-    load(url, context, next) {
-      const file = url.endsWith('/lib/index.js') && mirrored(url)
-      if (file) provideFile(file)
-      return next(url, context)
-    },
-    resolve(specifier, context, next) {
-      const parent = mirrored(context.parentURL)
-      if (isBuiltin(specifier)) return next(specifier, context)
-      if (!parent) return next(reachedFromOutside(specifier, context.parentURL) ?? specifier, context)
-      const name = packageOf(specifier)
-      if (name) mirror.provide(parent.slice(0, -1), name)
-      const resolved = next(specifier, context)
-      const file = mirrored(resolved.url)
-      if (file) provideOptional(file)
-      // Node goes on looking in the folders above, where anybody can leave a package.
-      else if (name) throw Object.assign(new Error(`the archive has no ${name}`), { code: 'ERR_MODULE_NOT_FOUND' })
-      return resolved
-    },
-  })
-  return folder => {
-    const path = within(archive, folder)
-    if (!path) return folder
-    mirror.copy(path)
-    return join(root, ...path)
-  }
+/** Notes the package that a failed require names, if that is what error is. */
+export function noteMissing(/** @type {unknown} */ error) {
+  const [, name] = /^Cannot find module '((?:@[\w.-]+\/)?\w[\w.-]*)['/]/.exec(Object(error).message) ?? []
+  if (name) missing.add(name)
 }
 
 /**
@@ -151,7 +72,7 @@ export async function openPackages(job) {
         return next(specifier, context)
       } catch (error) {
         const name = packageOf(specifier)
-        // What require cannot find is mostly optional.
+        // What require cannot find is mostly optional, so it counts only if nothing catches it.
         if (name && !asking && Object(error).code === 'ERR_MODULE_NOT_FOUND' && [...context.conditions].includes('import')) missing.add(name)
         throw error
       }

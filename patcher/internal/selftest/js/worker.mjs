@@ -41,7 +41,7 @@ if (major < 22 || (major === 22 && minor < 19)) process.exit(1)
 const { cases, rehearsal } = await import('./cases.mjs')
 const { isolate } = await import('./isolate.mjs')
 const { noteShortage, shortage } = await import('./machine.mjs')
-const { missing, openPackages } = await import('./packages.mjs')
+const { missing, noteMissing, openPackages } = await import('./packages.mjs')
 const { describe } = await import('./redact.mjs')
 const { captureStrays, runCase } = await import('./trial.mjs')
 
@@ -62,6 +62,7 @@ async function load(job) {
     say({ hookOff, trouble: shortage(job.temp) })
   } catch (error) {
     noteShortage(error)
+    noteMissing(error)
     say({ loadError: describe(error), missing: [...missing], trouble: shortage(job.temp) })
   }
   return undefined
