@@ -66,7 +66,7 @@ func (p *printer) install(r result) {
 	if len(r.Modules) > 0 {
 		p.field(msg.T("Versions", "版本"), versions(r))
 	}
-	if r.Route == patcher.Plugin {
+	if r.Route == patcher.Plugin && r.Plugin != nil {
 		p.field(msg.T("Home", "主目录"), msg.T("%s", "%s", r.Plugin.Home))
 		return
 	}

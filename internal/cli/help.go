@@ -13,13 +13,13 @@ func (p *printer) help() {
 		fmt.Fprintf(p.w, "  dsh-retry-five %-8s %s  %s\n", c.name, c.operands, c.summary.In(p.lang))
 	}
 	p.page(msg.T(`
-ROOT is the install folder, its resources folder, its app.asar, a macOS .app,
-a folder that holds node_modules, or a Git checkout of the harness. Left out,
-it is the current folder, or else the install found in the usual places.
+ROOT is the install folder, its app.asar, a macOS .app, the dsh command, a
+folder that holds node_modules, or a Git checkout of the harness. Left out, it
+is the current folder, or else the install found on this computer.
 
 Flags:
   --route NAME   apply: auto (the default), archive, files, hook or source
-  --route plugin apply, status, test, restore: the plugin, which outlives updates
+  --route plugin apply, status, test, restore: a plugin that outlives updates
   --home DIR     DSH's home, where the plugin goes (default: the one DSH uses)
   --dry-run      apply: print a diff and write nothing
   --no-test      apply, diagnose: skip the behaviour test
@@ -31,9 +31,9 @@ Flags:
 
 Exit codes: 0 done, 1 refused or failed (nothing was changed), 2 wrong usage,
 3 not patched (status).`, `
-ROOT 可以是安装目录、其中的 resources 文件夹或 app.asar、macOS 的 .app、
+ROOT 可以是安装目录、其中的 app.asar、macOS 的 .app、dsh 命令、
 含 node_modules 的文件夹，或 Harness 的 Git 源码仓库。
-省略时先看当前文件夹，再到常见安装位置查找。
+省略时先看当前文件夹，再在这台电脑上查找。
 
 选项：
   --route 方式   apply：auto（默认）、archive、files、hook 或 source

@@ -63,7 +63,7 @@ func (p *printer) applied(in *invocation, r result) {
 		p.field(msg.Text{}, join(unverified[2:]))
 	}
 	p.notes(r)
-	if state := r.Retries.State; state == patcher.RetriesDisabled || state == patcher.RetriesOverridden {
+	if v := r.Retries; v != nil && (v.State == patcher.RetriesDisabled || v.State == patcher.RetriesOverridden) {
 		p.line(r.Retries.Summary)
 		p.next(r)
 	}

@@ -15,11 +15,11 @@ func notYet(r *patcher.Report) ending {
 }
 
 func (g *guide) check(t *target) ending {
-	if t.off() || t.is(patcher.RetriesStale) {
+	if t.report.Retries == nil {
+		return g.askHome(t, g.check)
+	} else if t.off() || t.is(patcher.RetriesStale) {
 		g.notes(t.report)
-		if t.report.Retries != nil {
-			g.say(t.report.Retries.Summary)
-		}
+		g.say(t.report.Retries.Summary)
 		return g.home(t)
 	}
 	route := patcher.Auto

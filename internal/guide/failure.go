@@ -54,7 +54,7 @@ func (g *guide) reportChoice(t *target) choice {
 		if err != nil {
 			return g.failure(t, err)
 		}
-		g.say(msg.Text{})
+		g.indent("", msg.Text{})
 		fmt.Print(visible.Code(found.Text)) // unfolded, to be copied
 		return ending{found.Send, true}
 	}}

@@ -40,13 +40,14 @@ type guide struct {
 	*dialog
 	// options is what every call of patcher starts from.
 	options patcher.Options
-	version string
+	// givenHome is the one from [Options]. A typed one serves only its install.
+	givenHome, version string
 }
 
 // Run holds the conversation on standard input and output, which must be a
 // terminal. It reports whether the person got what they asked for.
 func Run(ctx context.Context, opts Options) bool {
-	g := &guide{newDialog(ctx, opts.Lang), patcher.Options{Node: opts.Node, Home: opts.Home}, opts.Version}
+	g := &guide{newDialog(ctx, opts.Lang), patcher.Options{Node: opts.Node, Home: opts.Home}, opts.Home, opts.Version}
 	g.say(msg.T("dsh-retry-five %s", "dsh-retry-five %s", opts.Version))
 	g.indent("", msg.T("This makes DSH try again, up to 5 times, when a request to the model fails.", "模型请求失败时，让 DSH 自动重试，最多 5 次。"))
 
@@ -79,6 +80,7 @@ func (g *guide) start(root string) ending {
 var installs = patcher.Installs
 
 func (g *guide) search() (found []*target) {
+	g.options.Home = g.givenHome
 	g.say(msg.T("Looking for DSH on this computer...", "正在这台电脑上查找 DSH……"))
 	for _, install := range installs() {
 		found = append(found, g.look(install.Root))

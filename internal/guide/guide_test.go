@@ -189,6 +189,23 @@ func TestPluginInAnotherHome(t *testing.T) {
 	c.holds(root, false, true)
 }
 
+func TestAppImageIsCheckedInTheHomeThatIsTyped(t *testing.T) {
+	c := newComputer(t)
+	app, home := filepath.Join(c.home, "DSH.AppImage"), filepath.Join(c.home, "elsewhere")
+	c.check(cmp.Or(os.WriteFile(app, nil, 0o755), os.Mkdir(home, 0o755)))
+	c.env = []string{"DSH_HOME="}
+	term := c.guide(app)
+	answer(term, "2", "only the plugin can serve it", "2 Check")
+	term.Expect("Folder:")
+	term.Type(home + enter)
+	answer(term, "", "holds no plugin", "retries are OFF")
+	answer(term, "", "AppImage", "1 Add a plugin")
+	term.Expect("Not tested", done)
+	term.Exit(0)
+	c.env = []string{"DSH_HOME=" + home}
+	c.check(c.command("status", "--route=plugin", app).Run())
+}
+
 func TestOffersThePluginForAPinnedApp(t *testing.T) {
 	c := newComputer(t)
 	root := c.install("DSH", fixtures.Sample{Platform: "windows", Pinned: true})

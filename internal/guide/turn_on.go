@@ -103,16 +103,18 @@ func (g *guide) addPlugin(t *target) ending {
 	}
 	switch r, err := patcher.StatusWith(t.root, g.by(patcher.Plugin)); {
 	case err != nil && refusal(err).Code == "home-needed":
-		return g.askHome(t)
+		return g.askHome(t, g.addPlugin)
 	case err == nil && noted(r, "home-unused") && g.options.Home == "":
 		return g.menu(msg.T("DSH has kept no settings in %s yet. Is that right?", "DSH 还没有在 %s 中保存过设置，是这样吗？", r.Plugin.Home),
 			choice{label: msg.T("Yes, I have not used DSH yet: go on", "是的，我还没用过 DSH：继续"), then: apply},
-			choice{label: msg.T("No, my settings are in another folder", "不对，我的设置在别的文件夹里"), then: func() ending { return g.askHome(t) }})
+			choice{label: msg.T("No, my settings are in another folder", "不对，我的设置在别的文件夹里"), then: func() ending { return g.askHome(t, g.addPlugin) }})
 	}
 	return apply()
 }
 
-func (g *guide) askHome(t *target) ending {
+// askHome goes on to then, unless the home holds the plugin already, which
+// opens other choices.
+func (g *guide) askHome(t *target, then func(*target) ending) ending {
 	g.say(msg.T("Which folder holds this DSH's settings? It has a profiles folder in it; the Python SDK calls it dsh_home. Drag it into this window or type its path, then press Enter.",
 		"这个 DSH 的设置在哪个文件夹？其中应有 profiles 文件夹；Python SDK 称它为 dsh_home。请把它拖进此窗口或输入路径，再按回车。"))
 	for {
@@ -125,13 +127,12 @@ func (g *guide) askHome(t *target) ending {
 		g.options.Home = dropped(answer)
 		_, err := patcher.StatusWith(t.root, g.by(patcher.Plugin))
 		if err == nil {
-			// The plugin may be there already, and the person may want it out.
 			if t = g.look(t.root); t.plugged() {
 				return g.home(t)
 			}
-			return g.addPlugin(t)
+			return then(t)
 		}
-		g.options.Home = ""
+		g.options.Home = g.givenHome
 		g.indent("", msg.T("That will not do: %s.", "不能使用：%s。", refusal(err).Cause))
 	}
 }
@@ -143,6 +144,8 @@ func (g *guide) turnedOn(r *patcher.Report) ending {
 		g.say(msg.T("After each update of DSH, run this again.", "DSH 每次更新后，请再运行一次本程序。"))
 	}
 	switch {
+	case r.Retries == nil:
+		return ending{msg.T("The change was made, but could not be checked: run this again to see the state.", "改动已完成，但未能核对：请再运行一次本程序查看状态。"), true}
 	case r.Retries.State != patcher.RetriesOn && r.Retries.State != patcher.RetriesRestart:
 		return notYet(r)
 	case r.Running || noted(r, "plugin-restart"):
