@@ -174,7 +174,7 @@ func (a app) restore(byMarks bool) {
 }
 
 // refuses checks that a command is refused with the code, and changes nothing.
-func (a app) refuses(code string, command func() (*patcher.Report, error)) *msg.Refusal {
+func (a app) refuses(code string, command func() (*patcher.Report, error)) (hint string) {
 	a.Helper()
 	before := a.files()
 	_, err := command()
@@ -183,7 +183,7 @@ func (a app) refuses(code string, command func() (*patcher.Report, error)) *msg.
 		a.Fatalf("got %#v; want the refusal %q", err, code)
 	}
 	a.holds(before)
-	return refusal
+	return refusal.Hint.EN
 }
 
 func hasPatch(text string) bool { return strings.Contains(text, "retryFive") }

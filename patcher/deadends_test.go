@@ -201,7 +201,7 @@ func TestCheckoutWithoutItsMarks(t *testing.T) {
 		text, _ := built.module(i)
 		a.write("packages/"+name, markComments.ReplaceAllString(text, ""))
 	}
-	if hint := a.refuses("patch-altered", a.tryRestore).Hint.EN; !strings.Contains(hint, "Git") || !a.status().Patched {
+	if hint := a.refuses("patch-altered", a.tryRestore); !strings.Contains(hint, "Git") || !a.status().Patched {
 		t.Errorf("the hint is %q, and status says %+v", hint, a.status())
 	}
 }

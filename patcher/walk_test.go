@@ -41,13 +41,13 @@ var events = []struct {
 	happen func(*walk)
 }{
 	{"apply", 6, func(w *walk) {
-		w.run(func() (*patcher.Report, error) {
+		_ = w.run(func() (*patcher.Report, error) {
 			return w.tryApply(oneOf(w.random, patcher.Auto, patcher.Auto, patcher.Archive, patcher.Files, patcher.Hook))
 		})
 	}},
-	{"restore", 2, func(w *walk) { w.run(w.tryRestore) }},
+	{"restore", 2, func(w *walk) { _ = w.run(w.tryRestore) }},
 	{"repack in place", 1, func(w *walk) {
-		w.run(func() (*patcher.Report, error) {
+		_ = w.run(func() (*patcher.Report, error) {
 			return patcher.Repack(w.Context(), w.path(appArchive), w.path(appArchive))
 		})
 	}},
@@ -217,7 +217,7 @@ func (w *walk) believe(report *patcher.Report) {
 		}
 	}
 	// With every module patched, a header may have yet to catch up.
-	if report.Patched != patched && !(patched && hasNote(report, "incomplete")) {
+	if report.Patched != patched && (!patched || !hasNote(report, "incomplete")) {
 		w.Fatalf("patched is %v; the report: %+v", patched, report)
 	}
 	if r := report.Retries; r != nil && (report.Patched && !r.InForce || r.InForce && slices.ContainsFunc(w.loaded(), func(text string) bool { return !hasPatch(text) })) {
