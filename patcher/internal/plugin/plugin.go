@@ -118,8 +118,19 @@ func (h *Home) row() (row, error) {
 	return newRow(filepath.ToSlash(filepath.Join(h.Dir, ModuleFile)))
 }
 
-// foreign reports whether the folder holds another package than ours.
-func (h *Home) foreign() bool { return h.manifest.Name != "" && h.manifest.Name != packageName }
+// foreign reports whether the folder holds someone else's files by our names.
+// Where no manifest gives a name, our row or the module's first line must vouch for them.
+func (h *Home) foreign() bool {
+	switch r, err := h.row(); {
+	case h.manifest.Name != "":
+		return h.manifest.Name != packageName
+	case err == nil && h.list.loads(r):
+		return false
+	case h.Module() != nil:
+		return !bytes.HasPrefix(h.Module(), []byte("// Written by "+packageName))
+	}
+	return json.Valid(h.files[ManifestFile])
+}
 
 // State compares the home with the plugin whose code is given.
 func (h *Home) State(code []byte) State {

@@ -11,7 +11,7 @@ import (
 
 type files map[string]string
 
-var code = []byte("export const name = 'retry-five'\n")
+var code = []byte("// Written by dsh-retry-five.\nexport const name = 'retry-five'\n")
 
 // write puts the files in dir, and returns the home as it then is.
 func write(t *testing.T, dir string, all files) *Home {
@@ -93,11 +93,21 @@ func TestInstallMendsOnlyWhatIsWrong(t *testing.T) {
 	}
 }
 
+func TestOurModuleIsKnownWithoutItsManifest(t *testing.T) {
+	h := write(t, t.TempDir(), files{ModuleFile: string(code)})
+	edits, err := h.Remove()
+	if must(t, err); h.State(code) != Incomplete || !slices.Equal(names(edits), []string{ModuleFile}) {
+		t.Errorf("%s, with edits to %q", h.State(code), names(edits))
+	}
+}
+
 func TestInstallRefuses(t *testing.T) {
 	for _, tt := range []struct{ file, data, code, words string }{
 		{PatchFile, "a: b\n", "config-unsafe", "not a list"},
 		{PatchFile, "- id: a\n- insert: [{id: retry-five, name: theirs}]\n", "in-the-way", "line 2"},
 		{ManifestFile, `{"name": "theirs"}`, "in-the-way", Folder},
+		{ManifestFile, `{"type": "module"}`, "in-the-way", Folder},
+		{ModuleFile, "export const name = 'the user wrote this'", "in-the-way", Folder},
 	} {
 		h := write(t, t.TempDir(), files{tt.file: tt.data})
 		_, err := h.Install(code, "")
