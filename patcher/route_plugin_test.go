@@ -252,3 +252,13 @@ func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
 	u.refused(err, "test-failed", "--route plugin")
 	desk{u, root}.says(report, patcher.RetriesUnsure, false, "test failed", "diagnose")
 }
+
+// Without --home, the next step would put the plugin in another home.
+func TestNextStepKeepsTheHome(t *testing.T) {
+	u := newPluginUser(t)
+	opts := patcher.Options{Route: patcher.Plugin, Home: t.TempDir()}
+	next := u.ok(patcher.StatusWith(u.install(fixtures.Sample{Layout: fixtures.NPM}), opts)).Retries.Next
+	if !strings.Contains(next.EN, "--home") || !strings.Contains(next.ZH, "--home") {
+		t.Errorf("the next step is %q", next)
+	}
+}
