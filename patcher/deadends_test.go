@@ -245,6 +245,26 @@ func TestLostBackupIsUndoneByTheMarks(t *testing.T) {
 	}
 }
 
+func TestLostManifestStillGivesTheOriginalArchive(t *testing.T) {
+	for _, layout := range []fixtures.Layout{fixtures.Packed, fixtures.Unpacked} {
+		a := newApp(t, fixtures.Sample{Layout: layout})
+		original := a.files()
+		a.apply("")
+		a.remove(appBackup + "/manifest.json")
+		a.restore(false)
+		a.holds(original)
+	}
+
+	// The archive of another version must not come back.
+	a := newApp(t, fixtures.Sample{Version: "2"})
+	a.apply("")
+	a.remove(appBackup + "/manifest.json")
+	a.write(appBackup+"/app.asar", newApp(t, fixtures.Sample{Version: "1"}).read(appArchive))
+	if a.restore(true); a.status().DesktopVersion != "2" {
+		t.Error("restore undid the update")
+	}
+}
+
 func TestMarksThatCannotBeTrusted(t *testing.T) {
 	for name, change := range map[string]func(string) string{
 		"an insertion was edited":        func(text string) string { return strings.Replace(text, "/*r5<*/", "/*r5<*/ ", 1) },

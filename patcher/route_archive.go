@@ -1,10 +1,13 @@
 package patcher
 
 import (
+	"bytes"
+	"io/fs"
 	"slices"
 
 	"dsh-retry-five/asar"
 	"dsh-retry-five/patcher/internal/backup"
+	"dsh-retry-five/patcher/internal/rules"
 	"dsh-retry-five/patcher/internal/txn"
 	"dsh-retry-five/patcher/msg"
 )
@@ -91,6 +94,9 @@ func (archiveRoute) restore(s *survey) (*plan, error) {
 	change, err := originalArchive(s, edits)
 	if p.replacesArchive = change != nil; p.replacesArchive {
 		p.changes = slices.Insert(p.changes, archiveAt(edits), *change)
+		if change.Link != "" && change.Link == s.backup.Unlisted() {
+			p.notes = nil // It is the original after all.
+		}
 	}
 	slices.Reverse(p.changes)
 	return p, err
@@ -104,6 +110,8 @@ func originalArchive(s *survey, edits []edit) (*txn.Change, error) {
 		return &txn.Change{Path: name, Link: record.Backup}, nil
 	} else if !archiveHoldsPatch(s) {
 		return nil, nil
+	} else if saved := s.backup.Unlisted(); saved != "" && patchesInto(s, saved) {
+		return &txn.Change{Path: name, Link: saved}, nil
 	}
 	switch fuses, err := s.fuses(); {
 	case err != nil:
@@ -116,6 +124,31 @@ func originalArchive(s *survey, edits []edit) (*txn.Change, error) {
 	}
 	rewrite, err := s.Archive.Replace(entries(edits))
 	return &txn.Change{Path: name, Content: rewrite}, err
+}
+
+// patchesInto reports whether the install's archive is the one at saved with our
+// modules put in, which shows without a manifest that saved is its original.
+func patchesInto(s *survey, saved string) bool {
+	original, err := asar.OpenReader(s.install.Path(saved))
+	if err != nil {
+		return false
+	}
+	defer original.Close()
+	var edits []edit
+	for _, module := range s.Modules {
+		// The rewrite would hide damage to the records that it replaces.
+		source := rules.Strip(module.Source)
+		if module.Entry != "" && original.Verify(module.Entry, source) != nil {
+			return false
+		} else if packed(module) {
+			if kept, err := fs.ReadFile(original, module.Entry); err != nil || !bytes.Equal(kept, source) {
+				return false
+			}
+		}
+		edits = append(edits, edit{Module: module, patched: module.Source})
+	}
+	rewrite, err := original.Replace(entries(edits))
+	return err == nil && s.backup.Holds(s.install.Archive, rewrite)
 }
 
 // archiveAt returns the archive's place in the order of writing: that of its

@@ -5,6 +5,7 @@ package backup
 import (
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -90,6 +91,22 @@ func (f *Folder) recognise() {
 		slices.Reverse(names) // The README goes last.
 		f.own, f.foreign = names, false
 	}
+}
+
+// Unlisted returns the path of the archive in a folder of ours whose manifest
+// is lost, or "". Nothing says that it is whole, or of which version.
+func (f *Folder) Unlisted() string {
+	if f.Route != "" || !slices.Contains(f.own, archiveName) {
+		return ""
+	}
+	return f.path(archiveName)
+}
+
+// Holds reports whether a file of the install is exactly content.
+func (f *Folder) Holds(name string, content io.WriterTo) bool {
+	now, err := sumFile(os.DirFS(f.root), name)
+	want, wantErr := sum(content)
+	return err == nil && wantErr == nil && now == want
 }
 
 // FS returns the files in the folder.
