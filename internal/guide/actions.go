@@ -50,10 +50,14 @@ func (g *guide) undo(t *target, route patcher.Route) ending {
 		return g.failure(t, err)
 	}
 	g.notes(report)
-	switch {
+	switch inForce := report.Retries != nil && report.Retries.InForce; {
 	case report.Patched:
 		return ending{msg.T("The patch could not be undone wholly: see the note above.", "补丁未能完全撤销，请看上面的说明。"), true}
-	case report.Retries == nil || !report.Retries.InForce:
+	case route == patcher.Plugin && t.patched() && !inForce:
+		return ending{text: msg.T("The plugin is removed. The patch is still there: to undo it too, run this again.", "插件已移除。补丁仍在；如需一并撤销，请再运行一次本程序。")}
+	case route != patcher.Plugin && t.plugged() && !inForce:
+		return ending{text: msg.T("The patch is undone. The plugin is still there: to remove it too, run this again.", "补丁已撤销。插件仍在；如需一并移除，请再运行一次本程序。")}
+	case !inForce:
 		return ending{text: msg.T("Undone: from its next start, DSH works as it did before.", "已撤销：从下次启动起，DSH 恢复原样。")}
 	case route == patcher.Plugin:
 		return ending{text: msg.T("The plugin is removed, and the patch keeps retries on.", "插件已移除；补丁仍在，因此重试依然开启。")}

@@ -146,7 +146,7 @@ func (g *guide) home(t *target) ending {
 		offer(t.off(), msg.T("Turn retries on", "开启重试"), g.turnOn)
 		offer(t.is(patcher.RetriesStale), msg.T("Bring retries up to date", "更新重试功能"), g.turnOn)
 		offer(true, msg.T("Check whether retries work", "检查重试是否有效"), g.check)
-		offer(t.is(patcher.RetriesOn) && !t.plugged(), msg.T("Keep retries after updates too, with the plugin", "加装插件，让重试在更新后依然有效"),
+		offer(t.is(patcher.RetriesOn) && (!t.plugged() || t.report.Plugin.State != patcher.PluginInstalled), msg.T("Keep retries after updates too, with the plugin", "加装插件，让重试在更新后依然有效"),
 			func(t *target) ending { return g.offerPlugin(t) })
 		offer(t.patched(), msg.T("Undo the patch", "撤销补丁"), g.undoPatch)
 		offer(t.plugged(), msg.T("Remove the plugin, for every DSH that shares its settings", "移除插件（对共用这份设置的所有 DSH 生效）"), g.removePlugin)

@@ -189,6 +189,57 @@ func TestPluginInAnotherHome(t *testing.T) {
 	c.holds(root, false, true)
 }
 
+func TestAsksBeforeUsingATypedFolderThatHoldsNoSettings(t *testing.T) {
+	c := newComputer(t)
+	root := c.install("dsh", fixtures.Sample{Layout: fixtures.NPM})
+	term := c.guide()
+	answer(term, "")
+	answer(term, "2")
+	answer(term, "2", "my settings are in another folder")
+	term.Expect("Folder:")
+	term.Type(root + enter) // the install, mistaken for the home
+	answer(term, "q", "kept no settings in", root)
+	term.Exit(0)
+	if _, err := os.Stat(filepath.Join(root, "cordis.patch.yml")); err == nil {
+		t.Error("the plugin went into the install")
+	}
+}
+
+// both makes an install with the patch and the plugin, and returns its home.
+func (c *computer) both() (root, home string) {
+	root, home = c.install("dsh", fixtures.Sample{Layout: fixtures.NPM}), filepath.Join(c.home, "dsh-home")
+	c.check(cmp.Or(os.MkdirAll(filepath.Join(home, "profiles", "web"), 0o755),
+		c.command("apply", "--no-test", root).Run(), c.command("apply", "--no-test", "--route=plugin", root).Run()))
+	return root, home
+}
+
+func TestUndoingOneWaySaysThatTheOtherStays(t *testing.T) {
+	for keys, ending := range map[string]string{"2": "The plugin is still there", "3": "The patch is still there"} {
+		t.Run(ending, func(t *testing.T) {
+			c := newComputer(t)
+			root, home := c.both()
+			c.check(os.WriteFile(filepath.Join(home, "profiles/web/cordis.patch.yml"), []byte("- {id: llm-retry, disabled: true}\n"), 0o644))
+			term := c.guide()
+			answer(term, keys, "2 Undo the patch", "3 Remove the plugin")
+			term.Expect("-----", ending)
+			term.Exit(0)
+			c.holds(root, keys == "3", keys == "2")
+		})
+	}
+}
+
+func TestBrokenPluginBehindThePatchIsOfferedAgain(t *testing.T) {
+	c := newComputer(t)
+	root, home := c.both()
+	c.check(os.Remove(filepath.Join(home, "retry-five/plugin.mjs")))
+	term := c.guide()
+	answer(term, "2", "retries are ON (patch)", "2 Keep retries after updates")
+	answer(term, "", "1 Add a plugin")
+	term.Expect(done)
+	term.Exit(0)
+	c.holds(root, true, true)
+}
+
 func TestAppImageIsCheckedInTheHomeThatIsTyped(t *testing.T) {
 	c := newComputer(t)
 	app, home := filepath.Join(c.home, "DSH.AppImage"), filepath.Join(c.home, "elsewhere")
@@ -200,6 +251,7 @@ func TestAppImageIsCheckedInTheHomeThatIsTyped(t *testing.T) {
 	term.Type(home + enter)
 	answer(term, "", "holds no plugin", "retries are OFF")
 	answer(term, "", "AppImage", "1 Add a plugin")
+	answer(term, "", "kept no settings")
 	term.Expect("Not tested", done)
 	term.Exit(0)
 	c.env = []string{"DSH_HOME=" + home}

@@ -61,6 +61,9 @@ func (t *target) plugged() bool {
 	return t.report.Plugin != nil && t.report.Plugin.State != patcher.PluginAbsent
 }
 
+// pluginWorks reports whether DSH will load the plugin.
+func (t *target) pluginWorks() bool { return t.report.Plugin != nil && t.report.Plugin.InForce }
+
 func noted(r *patcher.Report, codes ...string) bool {
 	return slices.ContainsFunc(r.Notes, func(note patcher.Note) bool { return slices.Contains(codes, note.Code) })
 }
@@ -87,9 +90,9 @@ func (t *target) state() msg.Text {
 		return msg.T("retries are OFF", "重试未开启")
 	case !t.is(patcher.RetriesOn):
 		return t.report.Retries.Summary
-	case !t.plugged():
+	case !t.pluginWorks():
 		return msg.T("retries are ON (patch)", "重试已开启（补丁）")
-	case !t.patched():
+	case t.report.Route == patcher.Plugin || !t.report.Patched:
 		return msg.T("retries are ON (plugin)", "重试已开启（插件）")
 	}
 	return msg.T("retries are ON (patch and plugin)", "重试已开启（补丁和插件）")

@@ -1,8 +1,10 @@
 package guide
 
 import (
+	"cmp"
 	"slices"
 
+	"dsh-retry-five/internal/visible"
 	"dsh-retry-five/patcher"
 	"dsh-retry-five/patcher/msg"
 )
@@ -104,8 +106,9 @@ func (g *guide) addPlugin(t *target) ending {
 	switch r, err := patcher.StatusWith(t.root, g.by(patcher.Plugin)); {
 	case err != nil && refusal(err).Code == "home-needed":
 		return g.askHome(t, g.addPlugin)
-	case err == nil && noted(r, "home-unused") && g.options.Home == "":
-		return g.menu(msg.T("DSH has kept no settings in %s yet. Is that right?", "DSH 还没有在 %s 中保存过设置，是这样吗？", r.Plugin.Home),
+	case err == nil && noted(r, "home-unused") && (g.options.Home == "" || g.options.Home != g.givenHome):
+		home := cmp.Or(visible.Line(g.options.Home), r.Plugin.Home)
+		return g.menu(msg.T("DSH has kept no settings in %s yet. Is that right?", "DSH 还没有在 %s 中保存过设置，是这样吗？", home),
 			choice{label: msg.T("Yes, I have not used DSH yet: go on", "是的，我还没用过 DSH：继续"), then: apply},
 			choice{label: msg.T("No, my settings are in another folder", "不对，我的设置在别的文件夹里"), then: func() ending { return g.askHome(t, g.addPlugin) }})
 	}
