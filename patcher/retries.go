@@ -166,6 +166,9 @@ func (r *Report) weighTest() {
 	if r == nil || r.Retries == nil || r.Test == nil || selftest.Outcome(r.Test.Outcome) != selftest.Failed || r.Retries.State != RetriesOn {
 		return
 	}
+	if r.Route != Plugin && !r.Patched {
+		return // Retries are the plugin's, which was not tested.
+	}
 	doubt := unsure(msg.T("the behaviour test failed", "行为测试未通过"), afterFailedTest)
 	r.Retries.InForce, r.Retries.State, r.Retries.Summary, r.Retries.Next = false, doubt.State, doubt.Summary, doubt.Next
 }

@@ -245,6 +245,11 @@ func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
 		t.Errorf("%+v", report.Test)
 	}
 
+	// The unpatched files fail, which says nothing about the plugin.
+	files, err := patcher.Test(t.Context(), root, patcher.Options{Node: node})
+	u.refused(err, "test-failed", "test --route plugin")
+	desk{u, root}.says(files, patcher.RetriesOn, true, "plugin", "")
+
 	// Test runs the code that is installed, and a patch in the install does not cover for it.
 	u.ok(patcher.Apply(t.Context(), root, patcher.Options{NoTest: true}))
 	u.write(".dsh/retry-five/plugin.mjs", "export function apply() {}")
