@@ -71,8 +71,8 @@ func (r pluginRoute) mention(s *survey, report *Report) {
 	}
 	if describePlugin(s, report); report.Plugin.InForce {
 		report.note("plugin-in-force", msg.T(
-			"The plugin in %s is in force, so DSH retries even with its own files unpatched. To remove it, run restore --route plugin.",
-			"%s 中的插件已生效，即使应用文件未打补丁，DSH 也会重试。如需移除，请运行 restore --route plugin。", s.plugin.label))
+			"The plugin in %s is in force, whether or not the app's files are patched. To remove it, run restore --route plugin.",
+			"%s 中的插件已生效，与应用文件是否打过补丁无关。如需移除，请运行 restore --route plugin。", s.plugin.label))
 	}
 }
 

@@ -33,7 +33,7 @@ func FindHome(typed string, in *Install, c *Contents) (Home, error) {
 		if err == nil && !isDir(dir) {
 			err = msg.Refuse("not-found", msg.T("%s is not a folder", "%s 不是文件夹", typed), giveHome)
 		}
-		return u.homeAt(dir, "--home"), err
+		return u.homeAt(dir, "…/"+filepath.Base(dir)), err
 	}
 	home := u.productHome(in, c)
 	if home = cmp.Or(home, u.configuredHome()); home.Dir != "" {

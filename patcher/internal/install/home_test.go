@@ -95,7 +95,7 @@ func TestATypedHome(t *testing.T) {
 	alone(t, write(t))
 	t.Chdir(dir)
 	for _, form := range []string{"我的 home/", "“我的 Home”", "link"} {
-		if got, err := FindHome(form, nil, nil); err != nil || got != (Home{filepath.Join(dir, "我的 Home"), "--home"}) {
+		if got, err := FindHome(form, nil, nil); err != nil || got != (Home{filepath.Join(dir, "我的 Home"), "…/我的 Home"}) {
 			t.Errorf("%s: got %+v, %v", form, got, err)
 		}
 	}

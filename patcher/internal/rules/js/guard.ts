@@ -96,8 +96,9 @@ async function* retryFiveGuard(
  * attempts of that origin it was, or nothing if no other may follow.
  */
 function retryFiveCount(agent: object, at: { turn: number, step: number, signal: AbortSignal }): { origin: RetryFiveOrigin, attempt: number } | undefined {
-  const step = retryFiveSteps.get(agent)
-  if (step === undefined) return undefined
+  // A failure that came round the guard is in doubt.
+  const step: RetryFiveStep = retryFiveSteps.get(agent) ?? { local: 0, upstream: 0, requests: 0, latest: { origin: 'upstream', requests: 1 } }
+  retryFiveSteps.set(agent, step)
   const id = `${at.turn}.${at.step}`
   if (step.id !== id) Object.assign(step, { id, signal: at.signal, local: 0, upstream: 0, requests: 0 })
   const { origin, requests } = step.latest

@@ -24,7 +24,7 @@ async function run(steps) {
       const request = { provider: PROVIDERS.deepseek, model: MODEL, messages: [] }
       const chunks = await Array.fromAsync(plugin.retryFiveGuard(ctx, agent, request, () => ctx.llm.stream(request)))
       assert.equal(chunks.at(-1).reason.kind, want)
-      assert.equal(plugin.retryFiveCount(agent, { turn: 1, step })?.attempt, want === 'error' ? 1 : undefined)
+      if (want === 'error') assert.equal(plugin.retryFiveCount(agent, { turn: 1, step }).attempt, 1)
     }
   }
   server.requests.fill('')
