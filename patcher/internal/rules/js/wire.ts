@@ -13,6 +13,11 @@ const retryFiveReading = new (process.getBuiltinModule('node:async_hooks').Async
 /** The providers that may speak over a WebSocket, which shows nothing when it is used again. */
 const retryFiveSockets = new Set(['openai-codex'])
 
+/** Whether an adapter is one of DSH's own two. Minified, pi-ai's is known by its methods. */
+function retryFiveIsOwn(adapter: object = {}): boolean {
+  return /^(PiAi|DeepSeek)Adapter$/.test(adapter.constructor.name) || ('profileOf' in adapter && 'modelOf' in adapter)
+}
+
 /** Opens a stream and makes each read of it under the name of an attempt, or of none. */
 function retryFiveWithin(attempt: symbol | undefined, open: () => AsyncIterable<RetryFiveChunk>): AsyncIterable<RetryFiveChunk> {
   const reads = retryFiveReading.run(attempt, () => open()[Symbol.asyncIterator]())
@@ -46,9 +51,8 @@ function retryFiveWire(ctx: RetryFiveContext, { provider }: RetryFiveRequest) {
     if ('provider' in progress) for (const earlier of sent.values()) earlier.own &&= earlier.status !== 200
     const visible = !retryFiveSockets.has(provider) && String(globalThis.fetch).includes('internal/deps/undici')
     const { adapters } = ctx.get('llm') as unknown as { adapters: Map<string, { adapter: object }> }
-    watched = 'preparing' in progress || (visible && ('sendsBy' in progress
-      ? !progress.sendsBy.includes('codex')
-      : /^(PiAi|DeepSeek)Adapter$/.test(String(adapters?.get(progress.provider)?.adapter.constructor.name))))
+    watched = 'preparing' in progress
+      || (visible && ('sendsBy' in progress ? !progress.sendsBy.includes('codex') : retryFiveIsOwn(adapters?.get(progress.provider)?.adapter)))
   }
   function started(request: object, method: unknown, path: unknown, upgrade?: unknown): void {
     if (!mine()) return
