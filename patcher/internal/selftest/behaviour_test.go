@@ -14,6 +14,7 @@ import (
 
 // It has only the open files that macOS allows a program.
 func TestPatchedArchivePassesEveryCase(t *testing.T) {
+	fixtures.NeedsDownload(t)
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), awkward)
 	sample := fixtures.Sample{Runnable: true}

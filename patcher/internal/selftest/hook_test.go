@@ -48,6 +48,7 @@ func hooked(t *testing.T) selftest.Target {
 }
 
 func TestHookIsTestedAsTheAppLoadsIt(t *testing.T) {
+	fixtures.NeedsDownload(t)
 	t.Parallel()
 	const nested = "node_modules/other/node_modules/@deepseek-ai/" + retry + "/lib/index.js"
 	paths := usualPaths()
