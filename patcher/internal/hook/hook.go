@@ -15,6 +15,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"dsh-retry-five/patcher/internal/rules"
 )
 
 const (
@@ -106,7 +108,7 @@ func Files(modules []Module) (map[string][]byte, error) {
 
 // Served returns what the files in the backup folder make Node load in place
 // of each module's Original, or nil if they leave the app unpatched. current
-// is false if another release wrote the script.
+// is false if the script's code is another release's.
 func Served(folder fs.FS, modules []Module) (copies [][]byte, current bool) {
 	read := func(name, want string) []byte {
 		if data, err := fs.ReadFile(folder, name); err == nil && sum(data) == want {
@@ -127,7 +129,7 @@ func Served(folder fs.FS, modules []Module) (copies [][]byte, current bool) {
 		}
 		copies = append(copies, patched)
 	}
-	return copies, list.Script == sum(script)
+	return copies, bytes.Equal(rules.WithoutComments(read(scriptName, list.Script)), rules.WithoutComments(script))
 }
 
 // suffixes returns the end of each module's URL: its path without the folders

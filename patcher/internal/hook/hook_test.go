@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
 
 func TestBlock(t *testing.T) {
@@ -40,6 +41,23 @@ func TestSuffixes(t *testing.T) {
 		}
 		if got := suffixes(modules); !slices.Equal(got, test.want) {
 			t.Errorf("got %q, want %q", got, test.want)
+		}
+	}
+}
+
+func TestOnlyOtherCodeMakesTheScriptOutdated(t *testing.T) {
+	ours := script
+	modules := []Module{{Path: "node_modules/a/i.js", Original: []byte("a"), Patched: []byte("b")}}
+	for added, want := range map[string]bool{"// A comment.\n/**\n * Another.\n */\n": true, "more()\n": false} {
+		script = append([]byte(added), ours...)
+		files, err := Files(modules)
+		script = ours
+		folder := fstest.MapFS{}
+		for name, data := range files {
+			folder[name] = &fstest.MapFile{Data: data}
+		}
+		if copies, current := Served(folder, modules); err != nil || copies == nil || current != want {
+			t.Errorf("with %q: served %q, current %t, %v", added, copies, current, err)
 		}
 	}
 }

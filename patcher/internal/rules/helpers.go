@@ -42,11 +42,13 @@ func (h helpers) source() []byte {
 // code returns the helpers as JavaScript, without comments.
 func (h helpers) code() ([]byte, error) { return stripped(h.source()) }
 
-// commentLines finds the comments on lines of their own, some of which
-// [jscheck.StripTypes] would keep.
+func stripped(source []byte) ([]byte, error) {
+	code, err := jscheck.StripTypes(source) // which keeps some comments
+	return WithoutComments(code), err
+}
+
 var commentLines = regexp.MustCompile(`(?m)^[ \t]*(//.*|/\*(?s:.*?)\*/)\n`)
 
-func stripped(source []byte) ([]byte, error) {
-	code, err := jscheck.StripTypes(source)
-	return commentLines.ReplaceAll(code, nil), err
-}
+// WithoutComments returns a script of ours less the comments that have lines of
+// their own, so that rewording them makes no install outdated.
+func WithoutComments(script []byte) []byte { return commentLines.ReplaceAll(script, nil) }
