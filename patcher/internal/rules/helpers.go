@@ -3,6 +3,7 @@ package rules
 import (
 	"bytes"
 	"embed"
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -20,10 +21,21 @@ type helpers []string
 var guard = helpers{"failure.ts", "wire.ts", "reply.ts", "guard.ts"}
 
 // Plugin returns the ES module that gives an unpatched DSH the behaviour of the
-// patch. Its bytes change only when its code does.
+// patch, for a row in DSH's home. Its bytes change only when its code does.
 func Plugin() ([]byte, error) {
+	return plugin("retry-five", "Written by dsh-retry-five. Remove it with: dsh-retry-five restore --route plugin")
+}
+
+// Bundle returns the same module for the package that DSH installs itself. It
+// has another name, by which it knows to stand aside for the home's.
+func Bundle() ([]byte, error) {
+	return plugin("dsh-retry-five", "Generated from the TypeScript in patcher/internal/rules/js. Do not edit.")
+}
+
+func plugin(name, comment string) ([]byte, error) {
 	code, err := slices.Concat(guard, helpers{"decision.ts", "mount-plugin.ts"}).code()
-	return append([]byte("// Written by dsh-retry-five. Remove it with: dsh-retry-five restore --route plugin\n"), code...), err
+	code = bytes.Replace(code, []byte(`name = "retry-five"`), fmt.Appendf(nil, "name = %q", name), 1)
+	return fmt.Appendf(nil, "// %s\n%s", comment, code), err
 }
 
 // source returns the helpers as TypeScript.
