@@ -13,56 +13,57 @@ import (
 	"time"
 
 	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/dshtest"
 )
 
 func TestThePatch(t *testing.T) {
 	t.Parallel()
-	bothReleases(func(t *testing.T, a app) {
-		chat := a.converse(t)
-		t.Run("before", func(t *testing.T) { a.scenarios(t, chat, false) })
-		a.retryFive(t, "apply")
-		t.Run("patched", func(t *testing.T) { a.scenarios(t, chat, true) })
-		a.retryFive(t, "restore")
-		t.Run("restored", func(t *testing.T) { a.scenarios(t, chat, false) })
+	dshtest.BothReleases(func(t *testing.T, a dshtest.App) {
+		chat := converse(t, a)
+		t.Run("before", func(t *testing.T) { scenarios(t, a, chat, false) })
+		a.RetryFive(t, "apply")
+		t.Run("patched", func(t *testing.T) { scenarios(t, a, chat, true) })
+		a.RetryFive(t, "restore")
+		t.Run("restored", func(t *testing.T) { scenarios(t, a, chat, false) })
 	})(t)
 }
 
 // scenarios checks that the app retries as ours does if patched, and as DSH does if not.
-func (a app) scenarios(t *testing.T, chat *conversation, patched bool) {
-	want := struct{ refused, recovers, tool, reopened ending }{failsAfter(1), failsAfter(1), failsAfter(2), failsAfter(1)}
+func scenarios(t *testing.T, a dshtest.App, chat *conversation, patched bool) {
+	want := struct{ refused, recovers, tool, reopened dshtest.Ending }{dshtest.FailsAfter(1), dshtest.FailsAfter(1), dshtest.FailsAfter(2), dshtest.FailsAfter(1)}
 	if patched {
-		want.refused = failsAfter(6)
-		want.recovers = ending{requests: 3, answer: "recovered"}
-		want.tool = ending{requests: 4, answer: "done"}
-		want.reopened = ending{requests: 2, answer: "welcome back"}
+		want.refused = dshtest.FailsAfter(6)
+		want.recovers = dshtest.Ending{Requests: 3, Answer: "recovered"}
+		want.tool = dshtest.Ending{Requests: 4, Answer: "done"}
+		want.reopened = dshtest.Ending{Requests: 2, Answer: "welcome back"}
 	}
-	sideBySide(t, map[string]func(*testing.T){
+	dshtest.SideBySide(t, map[string]func(*testing.T){
 		"401": func(t *testing.T) {
-			a.refused(t, newUser(t), want.refused.requests)
+			a.Refused(t, dshtest.NewUser(t), want.refused.Requests)
 		},
 		"recovers on request 3": func(t *testing.T) {
-			m := serve(t, status(401), status(401), answer("recovered"))
-			a.start(t, newUser(t), m, "hello").ends(t, want.recovers)
+			m := dshtest.Serve(t, dshtest.Status(401), dshtest.Status(401), dshtest.Answer("recovered"))
+			a.Start(t, dshtest.NewUser(t), m, "hello").Ends(t, want.recovers)
 		},
 		"a tool runs once": func(t *testing.T) {
-			u, echo := newUser(t), object{"command": "echo ran >> runs", "description": "Leave a line"}
-			m := serve(t, call("bash", echo), status(401), callThenFail("bash", echo), answer("done"))
-			a.start(t, u, m, "hello").ends(t, want.tool)
-			if runs, err := os.ReadFile(filepath.Join(u.work, "runs")); string(runs) != "ran\n" {
+			u, echo := dshtest.NewUser(t), dshtest.Object{"command": "echo ran >> runs", "description": "Leave a line"}
+			m := dshtest.Serve(t, dshtest.Call("bash", echo), dshtest.Status(401), dshtest.CallThenFail("bash", echo), dshtest.Answer("done"))
+			a.Start(t, u, m, "hello").Ends(t, want.tool)
+			if runs, err := os.ReadFile(filepath.Join(u.Work, "runs")); string(runs) != "ran\n" {
 				t.Errorf("the tool wrote %q (%v), want one line", runs, err)
 			}
 		},
 		"subagent": func(t *testing.T) {
-			a.delegates(t, want.refused.requests)
+			delegates(t, a, want.refused.Requests)
 		},
 		"Ctrl-C during a wait": func(t *testing.T) {
 			// DSH retries a 503 by itself too. Both wait about 4 s after the fourth.
-			m := serve(t, status(503))
-			run := a.start(t, newUser(t), m, "hello")
-			eventually(t, "request 4", func() bool { return len(m.requests()) >= 4 })
+			m := dshtest.Serve(t, dshtest.Status(503))
+			run := a.Start(t, dshtest.NewUser(t), m, "hello")
+			dshtest.Eventually(t, "request 4", func() bool { return len(m.Requests()) >= 4 })
 			time.Sleep(500 * time.Millisecond)
-			check(t, run.cmd.Process.Signal(os.Interrupt))
-			run.ends(t, ending{requests: 4, exit: 130})
+			dshtest.Check(t, run.Cmd.Process.Signal(os.Interrupt))
+			run.Ends(t, dshtest.Ending{Requests: 4, Exit: 130})
 		},
 		"a conversation reopened": func(t *testing.T) {
 			chat.reopen(t, a, want.reopened)
@@ -71,25 +72,25 @@ func (a app) scenarios(t *testing.T, chat *conversation, patched bool) {
 }
 
 // delegates wants a subagent to give up after so many requests, and its parent to go on.
-func (a app) delegates(t *testing.T, requests int) {
+func delegates(t *testing.T, a dshtest.App, requests int) {
 	const parentTask, childTask = "the task of the parent", "the task of the child"
-	args := object{"description": "Delegate", "prompt": childTask}
-	if a.release == fixtures.RC8 {
+	args := dshtest.Object{"description": "Delegate", "prompt": childTask}
+	if a.Release == fixtures.RC8 {
 		args["run_in_background"] = false // Later releases have no choice, and wait before they exit.
 	}
 	var child atomic.Int32
-	m := serve(t, call("subagent", args), func(w http.ResponseWriter, body string) {
+	m := dshtest.Serve(t, dshtest.Call("subagent", args), func(w http.ResponseWriter, body string) {
 		if strings.Contains(body, parentTask) {
-			answer("the parent goes on")(w, body)
+			dshtest.Answer("the parent goes on")(w, body)
 			return
 		}
 		child.Add(1)
-		status(401)(w, body)
+		dshtest.Status(401)(w, body)
 	})
-	run := a.start(t, newUser(t), m, parentTask)
-	err := run.cmd.Wait()
-	got := fmt.Sprintf("%d requests of the child, %q, %v", child.Load(), run.stdout.String(), err)
+	run := a.Start(t, dshtest.NewUser(t), m, parentTask)
+	err := run.Cmd.Wait()
+	got := fmt.Sprintf("%d requests of the child, %q, %v", child.Load(), run.Stdout.String(), err)
 	if want := fmt.Sprintf("%d requests of the child, %q, <nil>", requests, "the parent goes on\n"); got != want {
-		t.Errorf("got %s, want %s\n%s", got, want, &run.stderr)
+		t.Errorf("got %s, want %s\n%s", got, want, &run.Stderr)
 	}
 }

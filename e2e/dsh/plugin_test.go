@@ -8,69 +8,64 @@ import (
 	"testing"
 
 	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/dshtest"
 )
-
-// plugin runs a command of ours on the plugin in u's home.
-func (a app) plugin(t *testing.T, u user, args ...string) {
-	t.Helper()
-	a.retryFive(t, append(args, "--route", "plugin", "--home", u.home)...)
-}
 
 func TestThePlugin(t *testing.T) {
 	t.Parallel()
-	sideBySide(t, map[string]func(*testing.T){
+	dshtest.SideBySide(t, map[string]func(*testing.T){
 		"outlives an update":    pluginOutlivesAnUpdate,
 		"serves the Python SDK": pluginServesThePythonSDK,
-		"in an awkward home":    bothReleases(pluginInAnAwkwardHome),
-		"beside today's patch":  bothReleases(pluginBesideThePatchOf(program)),
-		"beside the first release's patch": bothReleases(pluginBesideThePatchOf(func() (string, error) {
+		"in an awkward home":    dshtest.BothReleases(pluginInAnAwkwardHome),
+		"beside today's patch":  dshtest.BothReleases(pluginBesideThePatchOf(dshtest.Program)),
+		"beside the first release's patch": dshtest.BothReleases(pluginBesideThePatchOf(func() (string, error) {
 			return fixtures.ProgramAt(fixtures.Released)
 		})),
 	})
 }
 
 func pluginOutlivesAnUpdate(t *testing.T) {
-	u, a := newUser(t), install(t, fixtures.RC8, t.TempDir())
-	a.refused(t, u, 1)
-	a.plugin(t, u, "apply")
-	a.refused(t, u, 6)
+	u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.RC8, t.TempDir())
+	a.Refused(t, u, 1)
+	a.Plugin(t, u, "apply")
+	a.Refused(t, u, 6)
 
-	a = install(t, fixtures.V021, a.root)
-	a.refused(t, u, 6)
-	a.plugin(t, u, "restore")
-	a.refused(t, u, 1)
+	a = dshtest.Install(t, fixtures.V021, a.Root)
+	a.Refused(t, u, 6)
+	a.Plugin(t, u, "restore")
+	a.Refused(t, u, 1)
 }
 
 func pluginServesThePythonSDK(t *testing.T) {
 	executable := fixtures.Must(t, fixtures.V021.Executable)
-	u, a := newUser(t), app{fixtures.V021, executable, []string{executable}}
-	a.refused(t, u, 1)
-	a.plugin(t, u, "apply")
-	a.refused(t, u, 6)
+	u, a := dshtest.NewUser(t), dshtest.App{Release: fixtures.V021, Root: executable, Command: []string{executable}}
+	a.Refused(t, u, 1)
+	a.Plugin(t, u, "apply")
+	a.Refused(t, u, 6)
 }
 
 // The home's path is text in a URL, in JavaScript and in YAML. It matters both
 // while the plugin is there, and once somebody has deleted it.
-func pluginInAnAwkwardHome(t *testing.T, a app) {
-	u := newUser(t)
-	u.home = filepath.Join(u.home, `张三 的 #1 O'Brien "home" 100%`)
-	check(t, os.Mkdir(u.home, 0o755))
-	a.plugin(t, u, "apply", "--no-test")
-	a.refused(t, u, 6)
+func pluginInAnAwkwardHome(t *testing.T, a dshtest.App) {
+	u := dshtest.NewUser(t)
+	u.Home = filepath.Join(u.Home, `张三 的 #1 O'Brien "home" 100%`)
+	dshtest.Check(t, os.Mkdir(u.Home, 0o755))
+	a.Plugin(t, u, "apply", "--no-test")
+	a.Refused(t, u, 6)
 
-	check(t, os.RemoveAll(filepath.Join(u.home, "retry-five")))
-	if _, err := os.Stat(filepath.Join(u.home, "cordis.patch.yml")); err != nil {
+	dshtest.Check(t, os.RemoveAll(filepath.Join(u.Home, "retry-five")))
+	if _, err := os.Stat(filepath.Join(u.Home, "cordis.patch.yml")); err != nil {
 		t.Fatalf("the plugin's row should still be there: %v", err)
 	}
-	a.refused(t, u, 1)
+	a.Refused(t, u, 1)
 }
 
 // If both counted, the task would end early. If both retried, it would go on too long.
-func pluginBesideThePatchOf(program func() (string, error)) func(*testing.T, app) {
-	return func(t *testing.T, a app) {
-		u := newUser(t)
-		a.plugin(t, u, "apply", "--no-test")
-		a.runProgram(t, fixtures.Must(t, program), "apply", "--no-test")
-		a.refused(t, u, 6)
+func pluginBesideThePatchOf(program func() (string, error)) func(*testing.T, dshtest.App) {
+	return func(t *testing.T, a dshtest.App) {
+		u := dshtest.NewUser(t)
+		a.Plugin(t, u, "apply", "--no-test")
+		a.RunProgram(t, fixtures.Must(t, program), "apply", "--no-test")
+		a.Refused(t, u, 6)
 	}
 }
