@@ -23,11 +23,14 @@ const (
 func Installs() []Found {
 	var all []Found
 	for _, in := range install.All() {
-		found := Found{in.Root, Command}
-		if in.IsApp() {
-			found.Kind = App
-		}
-		all = append(all, found)
+		all = append(all, Found{in.Root, kindOf(in)})
 	}
 	return all
+}
+
+func kindOf(in *install.Install) FoundKind {
+	if in.IsApp() {
+		return App
+	}
+	return Command
 }

@@ -41,7 +41,7 @@ func notVerified(r result, goos string) []msg.Text {
 	if r.DesktopVersion != "" {
 		list = append(list, msg.T("a start in real Electron", "在真实的 Electron 中启动"))
 	}
-	if noted(r, "macos-seal") {
+	if r.Platform == "darwin" && r.Route != patcher.Plugin {
 		list = append(list, msg.T("whether macOS opens the patched app", "macOS 是否允许打开打过补丁的应用"))
 	}
 	switch goos {

@@ -9,7 +9,7 @@ import (
 
 func TestNotVerified(t *testing.T) {
 	app := patcher.Report{DesktopVersion: "1"}
-	mac := patcher.Report{DesktopVersion: "1", Notes: []patcher.Note{{Code: "macos-seal"}}}
+	mac := patcher.Report{DesktopVersion: "1", Platform: "darwin"}
 	for _, c := range []struct {
 		goos   string
 		report patcher.Report

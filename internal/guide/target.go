@@ -51,10 +51,7 @@ func (t *target) off() bool {
 }
 
 // patched reports whether any of a patch is in the install's files.
-func (t *target) patched() bool {
-	return t.report.Route != patcher.Plugin && t.report.Patched || noted(t.report, "hook-inactive", "outdated", "incomplete") ||
-		slices.ContainsFunc(t.report.Modules, func(m patcher.Module) bool { return m.State != "unpatched" })
-}
+func (t *target) patched() bool { return t.report.HoldsPatch }
 
 // plugged reports whether any of the plugin is in its home.
 func (t *target) plugged() bool {
@@ -63,10 +60,6 @@ func (t *target) plugged() bool {
 
 // pluginWorks reports whether DSH will load the plugin.
 func (t *target) pluginWorks() bool { return t.report.Plugin != nil && t.report.Plugin.InForce }
-
-func noted(r *patcher.Report, codes ...string) bool {
-	return slices.ContainsFunc(r.Notes, func(note patcher.Note) bool { return slices.Contains(codes, note.Code) })
-}
 
 func (t *target) name() msg.Text {
 	name := "DSH"

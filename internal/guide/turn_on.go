@@ -83,7 +83,7 @@ func (g *guide) patch(t *target) ending {
 		}
 		return g.offerPlugin(t, choice{label: msg.T("Tell me how to patch it all the same", "告诉我怎样才能打补丁"), then: func() ending { return failed(err) }})
 	}
-	if !noted(t.report, "macos-seal") || t.report.Running {
+	if t.report.Platform != "darwin" || t.report.Running {
 		return apply()
 	}
 	g.say(msg.T("macOS refuses to open an app that was patched before it was ever opened.", "从未打开过的应用如果先打了补丁，macOS 会拒绝打开它。"))
@@ -106,7 +106,7 @@ func (g *guide) addPlugin(t *target) ending {
 	switch r, err := patcher.StatusWith(t.root, g.by(patcher.Plugin)); {
 	case err != nil && refusal(err).Code == "home-needed":
 		return g.askHome(t, g.addPlugin)
-	case err == nil && noted(r, "home-unused") && (g.options.Home == "" || g.options.Home != g.givenHome):
+	case err == nil && r.Plugin.HomeUnused && (g.options.Home == "" || g.options.Home != g.givenHome):
 		home := cmp.Or(visible.Line(g.options.Home), r.Plugin.Home)
 		return g.menu(msg.T("DSH has kept no settings in %s yet. Is that right?", "DSH 还没有在 %s 中保存过设置，是这样吗？", home),
 			choice{label: msg.T("Yes, I have not used DSH yet: go on", "是的，我还没用过 DSH：继续"), then: apply},
@@ -151,7 +151,7 @@ func (g *guide) turnedOn(r *patcher.Report) ending {
 		return ending{msg.T("The change was made, but could not be checked: run this again to see the state.", "改动已完成，但未能核对：请再运行一次本程序查看状态。"), true}
 	case r.Retries.State != patcher.RetriesOn && r.Retries.State != patcher.RetriesRestart:
 		return notYet(r)
-	case r.Running || noted(r, "plugin-restart"):
+	case r.Running || r.Route == patcher.Plugin && len(r.Modules) == 0:
 		return ending{text: msg.T("Done: retries are on once you quit DSH completely and start it again.", "完成：完全退出 DSH 再重新打开后，重试即可生效。")}
 	}
 	return ending{text: msg.T("Done: retries are on, and you can use DSH as usual.", "完成：重试已开启，照常使用 DSH 即可。")}

@@ -166,7 +166,7 @@ func (c *Contents) addBeside(in *Install) error {
 	} else {
 		t.walkFolder(in.Resources, besideDepth, fixesName, unpacked, appName)
 	}
-	complete := len(c.missing()) == 0
+	complete := len(c.Missing()) == 0
 	walk := func(name string) {
 		dir, err := in.lookup(in.Resources, name)
 		if t.note(err); dir != "" {
@@ -180,7 +180,7 @@ func (c *Contents) addBeside(in *Install) error {
 		walk(appName)
 	}
 	if !complete {
-		if err := c.add(loose{in}, t); err != nil || len(c.missing()) == 0 {
+		if err := c.add(loose{in}, t); err != nil || len(c.Missing()) == 0 {
 			return err
 		}
 		// If the harness is a link into a shared store, its packages are there too.
@@ -240,8 +240,8 @@ func (c *Contents) holds(in *Install, dir string) bool {
 	})
 }
 
-// missing names the packages of which there is no copy yet.
-func (c *Contents) missing() []string {
+// Missing names the packages of which there is no copy yet.
+func (c *Contents) Missing() []string {
 	var names []string
 	for _, t := range targets {
 		if !slices.ContainsFunc(c.Modules, func(m Module) bool { return m.Package == t.name }) {
@@ -252,7 +252,7 @@ func (c *Contents) missing() []string {
 }
 
 func (c *Contents) finish(in *Install) error {
-	if names := c.missing(); len(names) > 0 {
+	if names := c.Missing(); len(names) > 0 {
 		return msg.Refuse("no-packages",
 			msg.T("found no %s in %s", "在 %[2]s 中找不到 %[1]s",
 				msg.Text{EN: strings.Join(names, ", "), ZH: strings.Join(names, "、")}, cmp.Or(in.Archive, path.Join(filepath.Base(in.Root), in.Resources))),
