@@ -5,13 +5,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/stored"
 	"dsh-retry-five/patcher"
 	"dsh-retry-five/patcher/msg"
 )
@@ -29,11 +29,7 @@ var viaPlugin = patcher.Options{Route: patcher.Plugin, NoTest: true}
 func newPluginUser(t *testing.T) pluginUser {
 	dir := filepath.Join(t.TempDir(), "张 O'Brien #1")
 	u := pluginUser{t, dir, filepath.Join(dir, ".dsh")}
-	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME"} {
-		t.Setenv(name, dir)
-	}
-	t.Setenv("DSH_HOME", "")
-	t.Setenv("SUDO_USER", "")
+	fixtures.BecomeUser(t, dir)
 	u.write(".dsh/profiles/web/package.json", "{}")
 	u.write(".dsh/cordis.patch.yml", usersRows)
 	return u
@@ -224,13 +220,10 @@ func TestPluginMakesAnAppsHomeAndKeepsAGivenOne(t *testing.T) {
 func TestPluginStandsAsideForAnOlderPatch(t *testing.T) {
 	fixtures.NeedsDownload(t)
 	root := t.TempDir()
-	released, err := fixtures.ProgramAt(fixtures.Released)
-	if err := errors.Join(err, fixtures.Sample{Layout: fixtures.NPM}.Build(root)); err != nil {
+	if err := errors.Join(fixtures.Sample{Release: fixtures.V021, Layout: fixtures.NPM}.Build(root), stored.First.Patch(root)); err != nil {
 		t.Fatal(err)
 	}
 	u := newPluginUser(t)
-	_, err = fixtures.Run(exec.Command(released, "apply", "--no-test", root))
-	u.must(err)
 	u.expect(u.ok(patcher.Apply(t.Context(), root, viaPlugin)), patcher.PluginInstalled, true, "aside-outdated", "listed")
 }
 

@@ -1,55 +1,109 @@
 package patcher_test
 
 import (
-	"bytes"
+	"cmp"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/stored"
 	"dsh-retry-five/patcher"
 )
 
-func TestAnInstallPatchedByTheFirstReleaseIsUpgradedAndRestored(t *testing.T) {
-	first := fixtures.Must(t, func() (string, error) { return fixtures.ProgramAt(fixtures.Released) })
-	for route, changed := range map[patcher.Route]string{
-		patcher.Archive: "app.asar",
-		patcher.Hook:    "host-module-fallback.mjs",
-		patcher.Files:   "app/node_modules/@deepseek-ai/dsh-agent-loop/lib/index.js",
-	} {
-		t.Run(string(route), func(t *testing.T) {
-			root, sample := t.TempDir(), fixtures.Sample{Release: fixtures.V021, Host: true}
-			if route == patcher.Files {
-				sample.Layout = fixtures.Loose
-			}
-			if err := sample.Build(root); err != nil {
-				t.Fatal(err)
-			}
-			changed := filepath.Join(sample.Resources(root), changed)
-			original, err := os.ReadFile(changed)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if _, err := fixtures.Run(exec.Command(first, "apply", root, "--no-test", "--route", string(route))); err != nil {
-				t.Fatal(err)
-			}
+// A legacy is a folder that an earlier release has written to.
+type legacy struct {
+	// before fills the folder as the user had it, and after as the release left it.
+	before, after func(dir string) error
+	// target returns the arguments of a command on the folder.
+	target func(dir string) (root string, opts patcher.Options)
+}
 
-			if report, err := patcher.Status(root); err != nil || report.Patched || report.Modules[0].State != "outdated" {
-				t.Fatalf("Status: %+v, %v", report, err)
-			}
-			if report, err := patcher.Apply(t.Context(), root, patcher.Options{NoTest: true}); err != nil || !report.Changed || !report.Patched || report.Route != route {
+func theInstall(dir string) (string, patcher.Options) { return dir, patcher.Options{NoTest: true} }
+
+// goesOn checks that restore undoes the legacy, at once and after an upgrade.
+func (l legacy) goesOn(t *testing.T, route patcher.Route) {
+	fixtures.BecomeUser(t, t.TempDir())
+	for _, upgrade := range []bool{false, true} {
+		original, dir := t.TempDir(), t.TempDir()
+		if err := cmp.Or(l.before(original), l.after(dir)); err != nil {
+			t.Fatal(err)
+		}
+		root, opts := l.target(dir)
+		report, err := patcher.StatusWith(root, opts)
+		if err != nil || report.Patched == outdated(report, route) {
+			t.Fatalf("Status: %+v, %v", report, err)
+		}
+		// The newest release may have the code of this checkout.
+		current := report.Patched
+		if upgrade {
+			if report, err := patcher.Apply(t.Context(), root, opts); err != nil || !report.Changed && !current || !report.Patched || report.Route != route {
 				t.Fatalf("Apply: %+v, %v", report, err)
 			}
-			if report, err := patcher.Restore(t.Context(), root, patcher.Options{}); err != nil || report.Backup.State != patcher.BackupNone {
-				t.Fatalf("Restore: %+v, %v", report, err)
+		}
+		if report, err := patcher.Restore(t.Context(), root, opts); err != nil || !report.Changed || hasNote(report, "restored-by-marks") {
+			t.Fatalf("Restore: %+v, %v", report, err)
+		}
+		fixtures.Snapshot(t, dir).MustEqual(t, "after restore", fixtures.Snapshot(t, original))
+	}
+}
+
+func outdated(report *patcher.Report, route patcher.Route) bool {
+	if route == patcher.Plugin {
+		return report.Plugin.State == patcher.PluginOutdated
+	}
+	return report.Route == route && report.Backup.State == patcher.BackupOK && hasNote(report, "outdated")
+}
+
+func TestAnAppPatchedByAnEarlierReleaseIsUpgradedAndRestored(t *testing.T) {
+	for _, release := range stored.All {
+		for _, route := range stored.Routes {
+			t.Run(release.Name()+" "+route, func(t *testing.T) {
+				legacy{
+					before: func(dir string) error { return release.Unpatched(route, dir) },
+					after:  func(dir string) error { return release.Patched(route, dir) },
+					target: theInstall,
+				}.goesOn(t, patcher.Route(route))
+			})
+		}
+	}
+}
+
+func TestTheRealPackagesPatchedByAnEarlierReleaseAreUpgradedAndRestored(t *testing.T) {
+	built := t.TempDir()
+	fixtures.Must(t, func() (string, error) {
+		return built, fixtures.Sample{Release: fixtures.V021, Layout: fixtures.NPM}.Build(built)
+	})
+	before := func(dir string) error { return os.CopyFS(dir, os.DirFS(built)) }
+	for _, release := range stored.All {
+		t.Run(release.Name(), func(t *testing.T) {
+			after := func(dir string) error { return cmp.Or(before(dir), release.Patch(dir)) }
+			legacy{before, after, theInstall}.goesOn(t, patcher.Files)
+		})
+	}
+}
+
+func TestThePluginOfAnEarlierReleaseIsUpgradedAndRestored(t *testing.T) {
+	root := t.TempDir()
+	if err := (fixtures.Sample{StandIn: true, Layout: fixtures.NPM}).Build(root); err != nil {
+		t.Fatal(err)
+	}
+	const home = "张 O'Brien #1"
+	for name, rows := range map[string]string{"no patch file": "", "rows": "- id: mine\n", "CRLF": "# mine\r\n- id: mine\r\n"} {
+		before := func(dir string) error {
+			if err := os.Mkdir(filepath.Join(dir, home), 0o755); err != nil || rows == "" {
+				return err
 			}
-			if restored, err := os.ReadFile(changed); err != nil || !bytes.Equal(restored, original) {
-				t.Errorf("%s is not as it was: %v", filepath.Base(changed), err)
-			}
-			if _, err := os.Stat(filepath.Join(sample.Resources(root), "local-fixes")); err == nil {
-				t.Error("the backup folder is left")
-			}
+			return os.WriteFile(filepath.Join(dir, home, "cordis.patch.yml"), []byte(rows), 0o644)
+		}
+		t.Run(name, func(t *testing.T) {
+			legacy{
+				before: before,
+				after:  func(dir string) error { return cmp.Or(before(dir), stored.Second.Plugin(filepath.Join(dir, home))) },
+				target: func(dir string) (string, patcher.Options) {
+					return root, patcher.Options{NoTest: true, Route: patcher.Plugin, Home: filepath.Join(dir, home)}
+				},
+			}.goesOn(t, patcher.Plugin)
 		})
 	}
 }

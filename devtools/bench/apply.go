@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"dsh-retry-five/fixtures"
 )
@@ -15,7 +17,7 @@ import (
 // packed as Desktop packs them.
 func benchApply(dir, program string) error {
 	node, nodeErr := fixtures.Node()
-	earlier, earlierErr := fixtures.ProgramAt(*baseline)
+	earlier, earlierErr := baselineProgram()
 	if err := cmp.Or(nodeErr, earlierErr); err != nil {
 		return err
 	}
@@ -31,11 +33,26 @@ func benchApply(dir, program string) error {
 				undo:    []string{program, "restore", root},
 			}
 		}
-		if err := compare("apply on "+string(release), []*subject{apply(*baseline, earlier), apply("this checkout", program)}); err != nil {
+		subjects := []*subject{apply("this checkout", program)}
+		if earlier != "" {
+			subjects = slices.Insert(subjects, 0, apply(filepath.Base(*baseline), earlier))
+		}
+		if err := compare("apply on "+string(release), subjects); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// baselineProgram returns the program that -baseline names, or "" without that flag.
+func baselineProgram() (string, error) {
+	if *baseline == "" {
+		return "", nil
+	}
+	if info, err := os.Stat(*baseline); err == nil && !info.IsDir() {
+		return filepath.Abs(*baseline)
+	}
+	return fixtures.ProgramAt(*baseline)
 }
 
 // casesPassed fails unless the test passed, since apply is quick when it cannot test.

@@ -9,18 +9,18 @@ import (
 
 	"dsh-retry-five/fixtures"
 	"dsh-retry-five/fixtures/dshtest"
+	"dsh-retry-five/fixtures/stored"
 )
 
 func TestThePlugin(t *testing.T) {
 	t.Parallel()
 	dshtest.SideBySide(t, map[string]func(*testing.T){
-		"outlives an update":    pluginOutlivesAnUpdate,
-		"serves the Python SDK": pluginServesThePythonSDK,
-		"in an awkward home":    dshtest.BothReleases(pluginInAnAwkwardHome),
-		"beside today's patch":  dshtest.BothReleases(pluginBesideThePatchOf(dshtest.Program)),
-		"beside the first release's patch": dshtest.BothReleases(pluginBesideThePatchOf(func() (string, error) {
-			return fixtures.ProgramAt(fixtures.Released)
-		})),
+		"outlives an update":                pluginOutlivesAnUpdate,
+		"serves the Python SDK":             pluginServesThePythonSDK,
+		"in an awkward home":                dshtest.BothReleases(pluginInAnAwkwardHome),
+		"beside today's patch":              dshtest.BothReleases(pluginBesideThePatch),
+		"beside the first release's patch":  pluginBesideThePatchOf(stored.First),
+		"beside the second release's patch": pluginBesideThePatchOf(stored.Second),
 	})
 }
 
@@ -61,11 +61,18 @@ func pluginInAnAwkwardHome(t *testing.T, a dshtest.App) {
 }
 
 // If both counted, the task would end early. If both retried, it would go on too long.
-func pluginBesideThePatchOf(program func() (string, error)) func(*testing.T, dshtest.App) {
-	return func(t *testing.T, a dshtest.App) {
-		u := dshtest.NewUser(t)
+func pluginBesideThePatch(t *testing.T, a dshtest.App) {
+	u := dshtest.NewUser(t)
+	a.Plugin(t, u, "apply", "--no-test")
+	a.RetryFive(t, "apply", "--no-test")
+	a.Refused(t, u, 6)
+}
+
+func pluginBesideThePatchOf(release stored.Release) func(*testing.T) {
+	return func(t *testing.T) {
+		u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.V021, t.TempDir())
 		a.Plugin(t, u, "apply", "--no-test")
-		a.RunProgram(t, fixtures.Must(t, program), "apply", "--no-test")
+		dshtest.Check(t, release.Patch(a.Root))
 		a.Refused(t, u, 6)
 	}
 }
