@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jeandeaual/go-locale"
@@ -21,6 +22,7 @@ type invocation struct {
 	path    string   // ROOT, or repack's IN
 	paths   []string // all that follows the command
 	output  string
+	days    string // as typed
 	options patcher.Options
 	lang    msg.Lang
 
@@ -48,6 +50,7 @@ func parseArgs(args []string) (*invocation, error) {
 	flags.BoolVar(&in.options.NoTest, "no-test", false, "")
 	flags.BoolVar(&in.options.Wait, "wait", false, "")
 	flags.StringVarP(&in.output, "output", "o", "", "")
+	flags.StringVar(&in.days, "days", strconv.Itoa(patcher.DefaultDays), "")
 	lang := flags.String("lang", "", "")
 	route := flags.String("route", string(patcher.Auto), "")
 

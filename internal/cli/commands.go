@@ -24,10 +24,11 @@ type command struct {
 	exit   func(result) int
 }
 
-// A result is what a command has to tell. Either part may be nil.
+// A result is what a command has to tell. Any part may be nil.
 type result struct {
 	*patcher.Report
 	*patcher.Diagnosis
+	History *patcher.HistoryReport `json:"history,omitzero"`
 }
 
 // commands is in the order of the help.
@@ -67,6 +68,13 @@ var commands = []command{{
 	check:   pluginOnly,
 	run:     onInstall(patcher.Test),
 	text:    (*printer).tested,
+}, {
+	name: "history", operands: "[ROOT]",
+	summary: msg.T("say what retries did, from DSH's logs", "根据 DSH 的日志，查看重试的效果"),
+	flags:   []string{"home", "days"},
+	check:   checkHistory,
+	run:     runHistory,
+	text:    (*printer).history,
 }, {
 	name: "restore", operands: "[ROOT]",
 	summary: msg.T("undo the patch", "回滚补丁"),

@@ -24,6 +24,7 @@ Flags:
   --dry-run      apply: print a diff and write nothing
   --no-test      apply, diagnose: skip the behaviour test
   --wait         apply, restore: wait for a running app to be quit
+  --days N       history: how many days to look back (default: 30)
   --node PATH    the Node that runs the behaviour test
   --json         print the result as JSON
   --lang en|zh   the language (default: the system's)
@@ -42,6 +43,7 @@ ROOT 可以是安装目录、其中的 app.asar、macOS 的 .app、dsh 命令、
   --dry-run      apply：只显示差异，不写入任何文件
   --no-test      apply、diagnose：跳过行为测试
   --wait         apply、restore：等待正在运行的 DSH 退出
+  --days 天数    history：查看最近多少天（默认 30）
   --node 路径    指定运行行为测试的 Node
   --json         以 JSON 输出结果
   --lang en|zh   语言（默认跟随系统）

@@ -17,11 +17,11 @@ import (
 // names are the plain Latin words that Chinese messages may hold, since a person
 // must type them or find them on a screen as they are.
 var names = strings.Fields(`
-	apply status test restore repack guide diagnose q en zh
+	apply status test restore repack guide diagnose history q en zh
 	auto archive files hook source plugin
 	DSH DeepSeek Desktop Harness Node Electron Git Python Windows macOS Linux Wine AppImage App English
 	npm npx pnpm pip dsh sudo cmd deb asar profile profiles resources ulimit git init stash
-	Unicode id fuse load sticky/continuation`)
+	Unicode id token fuse load sticky/continuation`)
 
 var (
 	// unchecked matches format verbs, and what is in quotes to be typed.

@@ -1,0 +1,196 @@
+package history
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A header is a log's first line.
+type header struct {
+	Type    string `json:"type"`
+	Version int    `json:"version"`
+	// A fork starts with its parent's events. Formats 0 and 1 give their number,
+	// and later ones mark their end with an event.
+	SeedLength int  `json:"seedLength"`
+	IsSeeded   bool `json:"isSeeded"`
+}
+
+// An event holds the fields that count, of all the types that count.
+type event struct {
+	Type string `json:"type"`
+	Seq  int    `json:"seq"`
+	Time int64  `json:"time"`
+	Data struct {
+		Provider  string  `json:"provider"`  // request/context, llm/retry
+		PolicyKey string  `json:"policyKey"` // llm/retry
+		Failure   failure `json:"failure"`   // llm/retry
+		Reason    struct {
+			Kind  string  `json:"kind"`
+			Error failure `json:"error"`
+		} `json:"reason"` // turn/end
+		Inherited bool  `json:"inherited"` // session/end-seed
+		Chunk     chunk `json:"chunk"`     // assistant/chunk
+		Stream    []struct {
+			Chunk chunk `json:"chunk"`
+		} `json:"stream"` // assistant/attempt
+	} `json:"data"`
+}
+
+type chunk struct {
+	Type  string `json:"type"`
+	Usage struct {
+		// The four do not overlap, and reasoning is part of the output.
+		Input      float64 `json:"inputTokens"`
+		Output     float64 `json:"outputTokens"`
+		CacheRead  float64 `json:"cacheReadTokens"`
+		CacheWrite float64 `json:"cacheWriteTokens"`
+	} `json:"usage"`
+}
+
+// understood reports whether the event has what its type is known to have. In
+// a later format, a new way for a turn to end may be a new word for an error.
+func (e *event) understood(later bool) bool {
+	switch data := &e.Data; e.Type {
+	case "llm/retry":
+		return e.Time > 0 && data.Failure.Code != "" && policy(data.PolicyKey) != nil
+	case "turn/end":
+		switch data.Reason.Kind {
+		case "completed", "aborted", "blocked", "max-tokens", "interrupted", "forked":
+			return e.Time > 0
+		case "error":
+			return e.Time > 0 && data.Reason.Error.Code != ""
+		}
+		return e.Time > 0 && data.Reason.Kind != "" && !later
+	}
+	return true
+}
+
+// JavaScript writes half a surrogate pair where a stream was cut in a character.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// A parser hands the lines of one log to a counter, and notes what it cannot.
+type parser struct {
+	counter
+	header header
+	event  event
+	// later is true for a format that no known release writes.
+	later bool
+	// broken: a line was no JSON. strange: one was, and differs from what we know.
+	broken, strange bool
+	// begun: the first line was seen. busy: so was another. ended: so was the end of a turn.
+	begun, busy, ended bool
+	// inheriting is true until a fork's own events start.
+	inheriting bool
+}
+
+// summarize reads one log.
+func summarize(ctx context.Context, lines *lineReader, log logFile, since time.Time) Summary {
+	if log.foreign {
+		return Summary{Logs: 1, Unknown: 1}
+	}
+	p := &parser{counter: counter{since: since.UnixMilli()}, later: log.format > knownFormat}
+	torn := lines.read(ctx, log, p.wanted, p.use) != nil
+
+	// With no end of a turn in sight, a later format may have another name for it.
+	differs := p.strange || !torn && (p.inheriting || p.busy && !p.ended || p.begun && p.header.Type != "session")
+	if differs && p.later {
+		return Summary{Logs: 1, Unknown: 1}
+	}
+	sum := p.sum
+	if p.inheriting || p.header.Type != "session" {
+		// Nothing tells this log's own events from its parent's.
+		return Summary{Logs: 1, Unreadable: 1}
+	}
+	sum.Logs = 1
+	if torn || p.broken || p.strange {
+		sum.Unreadable = 1
+	}
+	return sum
+}
+
+// typeAtStart returns a line's type if that comes first, as DSH writes it. This
+// is what spares nearly all of a log from being parsed.
+func typeAtStart(line []byte) (name []byte, ok bool) {
+	if line, ok = bytes.CutPrefix(line, []byte(`{"type":"`)); ok {
+		name, _, ok = bytes.Cut(line, []byte(`"`))
+	}
+	return name, ok
+}
+
+// wanted says by its start whether a line may count.
+func (p *parser) wanted(start []byte) bool {
+	name, ok := typeAtStart(start)
+	if !ok || !p.begun {
+		return len(bytes.TrimSpace(start)) > 0
+	}
+	p.busy = true
+	if string(name) == "assistant/chunk" {
+		return bytes.Contains(start, []byte(`"usage"`)) || bytes.Contains(start, []byte(`"finish"`))
+	}
+	return p.counts(name)
+}
+
+// counts reports whether events of a type count.
+func (p *parser) counts(name []byte) bool {
+	switch string(name) {
+	case "turn/start", "turn/end", "step/start", "llm/retry", "assistant/attempt", "assistant/chunk", "request/context", "session/end-seed":
+		return true
+	case "llm/retry-started":
+		return false
+	}
+	// If a later format renamed llm/retry, each retried turn would seem unprotected.
+	p.strange = p.strange || p.later && bytes.Contains(name, []byte("retry"))
+	return false
+}
+
+func (p *parser) use(line []byte) {
+	if !p.begun {
+		p.begun = true
+		p.decode(bytes.TrimPrefix(line, []byte("\uFEFF")), &p.header)
+		p.inheriting = p.header.IsSeeded
+		p.later = p.later || p.header.Version > knownFormat
+		return
+	}
+	p.busy = true
+	if _, ok := typeAtStart(line); !ok {
+		// Events of other types use the same names for other things.
+		var only struct {
+			Type string `json:"type"`
+		}
+		if !p.decode(line, &only) || !p.counts([]byte(only.Type)) {
+			return
+		}
+	}
+	e := &p.event
+	*e = event{}
+	switch {
+	case !p.decode(line, e):
+	case !e.understood(p.later):
+		p.strange = true
+	case e.Type == "session/end-seed" && e.Data.Inherited:
+		// A fork of a fork has several, and only the last is its own.
+		p.inheriting = false
+		p.forget()
+	default:
+		p.ended = p.ended || e.Type == "turn/end"
+		p.count(e)
+		if e.Seq < p.header.SeedLength {
+			p.forget()
+		}
+	}
+}
+
+func (p *parser) decode(line []byte, into any) bool {
+	err := json.Unmarshal(line, into, lenient)
+	if _, syntax := errors.AsType[*jsontext.SyntacticError](err); syntax {
+		p.broken = true
+	} else if err != nil {
+		p.strange = true
+	}
+	return err == nil
+}

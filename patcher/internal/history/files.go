@@ -1,0 +1,87 @@
+package history
+
+import (
+	"errors"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// knownFormat is the latest format that a real release was seen to write.
+const knownFormat = 4
+
+// A logFile is the current log of one conversation.
+type logFile struct {
+	path    string
+	format  int
+	written time.Time
+	// packed is true for zstd. foreign is true for a later format's file that is
+	// neither that nor plain JSON lines.
+	packed, foreign bool
+}
+
+// logName matches a log's format, and then its suffix if that is one we know.
+var logName = regexp.MustCompile(`^session(?:\.v(\d{1,9}))?\.(?:(jsonl|jsonl\.zstd)|.+)$`)
+
+// findLogs yields the log of each conversation in HOME/sessions/GROUP/ID, and an
+// error for each folder that may hold some and cannot be read.
+func findLogs(home string) iter.Seq2[logFile, error] {
+	return func(yield func(logFile, error) bool) { walk(filepath.Join(home, "sessions"), 2, yield) }
+}
+
+// walk looks for conversations depth folders below dir, and says whether to go on.
+func walk(dir string, depth int, yield func(logFile, error) bool) bool {
+	if info, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return true
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return yield(logFile{}, err)
+	}
+	if depth == 0 {
+		log, err := current(dir, entries)
+		return log.path == "" && err == nil || yield(log, err)
+	}
+	for _, entry := range entries {
+		if !walk(filepath.Join(dir, entry.Name()), depth-1, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// current picks the file of the highest format, since a migration leaves the
+// older ones beside it. Its path is "" if the folder holds no log.
+func current(dir string, entries []fs.DirEntry) (log logFile, err error) {
+	for _, entry := range entries {
+		match := logName.FindStringSubmatch(entry.Name())
+		if match == nil {
+			continue
+		}
+		format, _ := strconv.Atoi(match[1]) // The first format has no number.
+		found := logFile{path: filepath.Join(dir, entry.Name()), format: format, packed: match[2] == "jsonl.zstd", foreign: match[2] == ""}
+		if found.foreign && (format <= knownFormat || filepath.Ext(found.path) == ".tmp") {
+			continue // a lock, a file that DSH is making, or somebody's copy
+		}
+		// Entries are sorted, so DSH's own packed file wins over an unpacked copy.
+		if log.path == "" || format > log.format || format == log.format && !found.foreign {
+			log = found
+		}
+	}
+	if log.path == "" {
+		return log, nil
+	}
+	info, err := os.Stat(log.path)
+	if err != nil {
+		return log, err
+	}
+	if !info.Mode().IsRegular() {
+		return log, fs.ErrInvalid
+	}
+	log.written = info.ModTime()
+	return log, nil
+}
