@@ -150,6 +150,7 @@ func (g *guide) home(t *target) ending {
 			func(t *target) ending { return g.offerPlugin(t) })
 		offer(t.patched(), msg.T("Undo the patch", "撤销补丁"), g.undoPatch)
 		offer(t.plugged(), msg.T("Remove the plugin, for every DSH that shares its settings", "移除插件（对共用这份设置的所有 DSH 生效）"), g.removePlugin)
+		offer(true, msg.T("See what retries did in the last %d days", "查看最近 %d 天重试的效果", patcher.DefaultDays), g.history)
 	}
 	offer(true, msg.T("Choose another DSH", "选择另一个 DSH"), func(*target) ending { return g.pick(g.search()) })
 	return g.menu(msg.T("What would you like to do?", "你想做什么？"), append(choices, g.otherLanguage(func() ending { return g.home(t) }))...)

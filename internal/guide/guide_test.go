@@ -419,7 +419,7 @@ func TestChinese(t *testing.T) {
 	c := newComputer(t)
 	c.install("DSH", fixtures.Sample{})
 	term := c.guide()
-	answer(term, "4", "4 中文")
+	answer(term, "5", "5 中文")
 	for _, texts := range [][]string{{"重试未开启", "开启重试", "English"}, {"给应用打补丁", "加装插件"}} {
 		term.Expect(append(texts, "输入你的选择：")...)
 		term.Type(enter)

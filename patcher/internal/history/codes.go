@@ -73,7 +73,7 @@ const hidden = "…"
 
 var (
 	// People name a provider after its host, or paste its key in the wrong field.
-	addressOrKey = regexp.MustCompile(`[/\\@]|[\w\]]:\d|::|\d+\.\d+\.\d+|\w\.[A-Za-z]{2}|^sk-|[A-Za-z0-9]{24}`)
+	addressOrKey = regexp.MustCompile(`[/\\@]|[\w\]]:\d|::|\d+\.\d+\.\d+|[\pL\d]\.\pL{2}|^sk-|[A-Za-z0-9]{24}`)
 	plainCode    = regexp.MustCompile(`^\w{1,40}$`)
 )
 

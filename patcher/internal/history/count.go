@@ -18,14 +18,17 @@ type counter struct {
 // A step is one model request with its retries.
 type step struct {
 	began int64
-	// retries are anyone's. Compaction tries again without one, so attempts are counted too.
-	attempts, retries int
+	// retries are anyone's. Compaction tries again without one, so the attempts
+	// that failed are counted too.
+	failures, retries int
 	retriedByUs       bool
 	// doubted: a reply came that DSH alone would have taken.
 	doubted bool
-	// spent is the tokens of the latest attempt, and kept those of a doubtful
-	// reply that were counted as wasted, though it may yet stand.
-	spent, kept int64
+	// unanswered: no retry has followed the latest failure.
+	unanswered bool
+	// These are tokens: of the attempt that is being read, of those that failed
+	// since the last retry, and of the first doubtful reply.
+	spent, dropped, kept int64
 }
 
 // forget drops all that was counted, which a fork has from its parent.
@@ -38,18 +41,17 @@ func (c *counter) count(e *event) {
 	case "turn/start":
 		c.saved, c.step = false, step{began: e.Time}
 	case "step/start":
-		c.step = step{began: e.Time}
+		c.nextStep(e)
 	case "assistant/chunk": // formats 0 and 1, for every attempt
 		c.step.note(e.Data.Chunk)
-		if e.Data.Chunk.Type == "finish" {
-			c.step.attempts++
+		if kind := e.Data.Chunk.Reason.Kind; kind == "error" || kind == "aborted" {
+			c.step.fail()
 		}
 	case "assistant/attempt": // later formats, for one that failed
-		c.step.attempts++
-		c.step.spent = 0
 		for _, record := range e.Data.Stream {
 			c.step.note(record.Chunk)
 		}
+		c.step.fail()
 	case "llm/retry":
 		c.retry(e)
 	case "turn/end":
@@ -57,7 +59,8 @@ func (c *counter) count(e *event) {
 		if e.Time >= c.since && e.Data.Reason.Kind != "forked" {
 			c.end(e)
 		}
-		c.saved, c.step = false, step{}
+		c.nextStep(e)
+		c.saved = false
 	}
 }
 
@@ -68,31 +71,44 @@ func (s *step) note(c chunk) {
 	}
 }
 
+func (s *step) fail() {
+	s.failures++
+	s.dropped += s.spent
+	s.spent, s.unanswered = 0, true
+}
+
 func (c *counter) retry(e *event) {
 	s, failure := &c.step, e.Data.Failure
 	c.provider = cmp.Or(e.Data.Provider, c.provider)
-	wasted := s.spent
-	s.spent = 0
+	wasted := s.dropped
+	s.dropped, s.unanswered = 0, false
 	s.retries++
 	if !ours(e.Data.PolicyKey) {
 		return
 	}
+	if e.Time >= c.since {
+		c.sum.Retries++
+		c.sum.LastRetry = time.UnixMilli(e.Time)
+		c.sum.WastedTokens += wasted
+		if failure.Code == codeDoubt && !s.doubted {
+			s.kept = wasted
+		}
+	}
 	s.retriedByUs = true
 	s.doubted = s.doubted || failure.doubt()
 	c.saved = c.saved || !s.doubted && !failure.retriedByDSH()
-	if e.Time < c.since {
-		return
+}
+
+// nextStep counts the last attempt of the step that e ends, if that failed too.
+func (c *counter) nextStep(e *event) {
+	if s, kind := &c.step, e.Data.Reason.Kind; s.retriedByUs && s.unanswered && e.Time >= c.since {
+		c.sum.WastedTokens += s.dropped
+		if kind != "error" && kind != "aborted" {
+			// The step went on all the same, so its first doubtful reply was brought back.
+			c.sum.WastedTokens -= s.kept
+		}
 	}
-	c.sum.Retries++
-	c.sum.LastRetry = time.UnixMilli(e.Time)
-	c.sum.WastedTokens += wasted
-	if failure.Code == codeDoubt {
-		s.kept = wasted
-	} else {
-		// A failure brings the doubtful reply back.
-		c.sum.WastedTokens -= s.kept
-		s.kept = 0
-	}
+	c.step = step{began: e.Time}
 }
 
 func (c *counter) end(e *event) {
@@ -108,14 +124,13 @@ func (c *counter) end(e *event) {
 		Time:     time.UnixMilli(e.Time),
 		Provider: safeName(c.provider),
 		Code:     safeCode(reason.Error.Code),
-		Attempts: max(s.attempts, s.retries+1),
+		Attempts: max(s.failures, s.retries+1),
 		Lasted:   time.Duration(max(e.Time-cmp.Or(s.began, e.Time), 0)) * time.Millisecond,
 	}
 	switch {
 	case s.retriedByUs:
 		loss.Kind = Exhausted
 		c.sum.Exhausted++
-		c.sum.WastedTokens += s.spent
 	case reason.Error.wouldBeRetried():
 		loss.Kind = Unprotected
 		c.sum.Unprotected++

@@ -50,6 +50,9 @@ type chunk struct {
 		CacheRead  float64 `json:"cacheReadTokens"`
 		CacheWrite float64 `json:"cacheWriteTokens"`
 	} `json:"usage"`
+	Reason struct {
+		Kind string `json:"kind"`
+	} `json:"reason"` // finish
 }
 
 // understood reports whether the event has what its type is known to have. In

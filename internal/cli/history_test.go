@@ -1,0 +1,49 @@
+package cli_test
+
+import (
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/text/width"
+)
+
+func init() {
+	commands["dated"] = command(1, dated)
+	commands["onescreen"] = command(0, oneScreen)
+}
+
+// dated FILE... writes each HOURS(N) as the time of a log's event, N hours ago.
+func dated(ts *testscript.TestScript, args []string) {
+	hours, now := regexp.MustCompile(`HOURS\((\d+)\)`), time.Now()
+	for _, name := range args {
+		text := hours.ReplaceAllStringFunc(ts.ReadFile(name), func(match string) string {
+			ago, _ := strconv.Atoi(hours.FindStringSubmatch(match)[1])
+			return strconv.FormatInt(now.Add(-time.Duration(ago)*time.Hour).UnixMilli(), 10)
+		})
+		ts.Check(os.WriteFile(ts.MkAbs(name), []byte(text), 0o644))
+	}
+}
+
+// onescreen checks that the output and a prompt fit 80 columns and 24 lines.
+func oneScreen(ts *testscript.TestScript, _ []string) {
+	lines := strings.Split(ts.ReadFile("stdout"), "\n")
+	if len(lines) > 24 {
+		ts.Fatalf("%d lines", len(lines))
+	}
+	for _, line := range lines {
+		columns := 0
+		for _, r := range line {
+			columns++
+			if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+				columns++
+			}
+		}
+		if columns > 80 {
+			ts.Fatalf("%d columns: %s", columns, line)
+		}
+	}
+}
