@@ -1,8 +1,6 @@
 # Run by "go run ./devtools/lint", once each for Linux, Windows and macOS.
+# The build tags are listed there.
 version: "2"
-
-run:
-  build-tags: [faults, mounts, release, wine]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

@@ -9,26 +9,52 @@ permissions:
 
 jobs:
   check:
+    name: ${{ matrix.part }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        # The parts of .ci/run.
+        part: [test, more, lint, release, wine]
     steps:
       - uses: actions/checkout@v5
-        with:
-          # The tests build the first release from its commit.
-          fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
           check-latest: true
-      # The tests fetch Node and the linters with it.
+          # Its cache has one key for all the jobs, and each part compiles something else.
+          cache: false
+      # The tests fetch Node, the servers and the linters with it.
       - uses: mamba-org/setup-micromamba@v2
-      - run: .ci/run
+      - name: Keep Go's caches and the fixtures
+        uses: actions/cache@v4
+        with:
+          # A fixture whose pin has changed is fetched again, so an older cache is safe.
+          path: |
+            ~/.cache/go-build
+            ~/go/pkg/mod
+            ~/.cache/dsh-retry-five
+            fixtures/*/node_modules
+          key: ${{ matrix.part }}-${{ hashFiles('go.sum', 'devtools/lint/*.go', 'e2e/servers/**', 'fixtures/**/*.go', 'fixtures/*/*lock*') }}
+          restore-keys: ${{ matrix.part }}-
+      - name: Let the tests mount a volume in a namespace of their own
+        if: matrix.part == 'more'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/run ${{ matrix.part }}
 
-      - name: Build the release
-        if: github.ref_type == 'tag'
-        run: go run ./devtools/release "$GITHUB_REF_NAME"
+  release:
+    if: github.ref_type == 'tag'
+    needs: check
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+          check-latest: true
+      - run: go run ./devtools/release "$GITHUB_REF_NAME"
       - uses: actions/upload-artifact@v4
-        if: github.ref_type == 'tag'
         with:
           name: dist
           path: dist/

@@ -17,13 +17,13 @@ func TestFormat1ThroughLinks(t *testing.T) {
 			tree{"store/app.asar": archive1, archive: link("../store/app.asar")},
 			packedPatch.except(archive).with(tree{
 				"store/app.asar": patchedArchive1,
-				manifest:         file(strings.ReplaceAll(packedPatch[manifest].data, `"path": "`, `"path": "store/`)),
+				manifest:         file(strings.ReplaceAll(packedPatch[manifest].Data, `"path": "`, `"path": "store/`)),
 			}),
 		},
 		"files": {
 			format1["files"].original.moved("", "store/app/").with(tree{"resources/app": link("../store/app")}),
 			loosePatch.moved("node_modules/", "store/app/node_modules/").with(loosePatch.moved("local-fixes/", "resources/local-fixes/")).with(tree{
-				manifest: file(strings.ReplaceAll(loosePatch[strings.TrimPrefix(manifest, "resources/")].data, `"path": "`, `"path": "store/app/`)),
+				manifest: file(strings.ReplaceAll(loosePatch[strings.TrimPrefix(manifest, "resources/")].Data, `"path": "`, `"path": "store/app/`)),
 			}),
 		},
 	} {

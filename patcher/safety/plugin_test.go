@@ -16,7 +16,7 @@ const (
 	pluginModule = "retry-five/plugin.mjs"
 )
 
-var usedHome = tree{}.with(tree{"profiles/web/package.json": file("{}"), patchFile: {0o600, "# mine\n- id: a\n"}})
+var usedHome = tree{}.with(tree{"profiles/web/package.json": file("{}"), patchFile: withMode(0o600, "# mine\n- id: a\n")})
 
 // inHome returns the arguments of a command on the plugin in dir, given an app.
 func inHome(app, dir string, command ...string) []string {
@@ -27,7 +27,7 @@ func inHome(app, dir string, command ...string) []string {
 func portable(t *testing.T, dir string) tree {
 	now := read(t, dir)
 	if rows, ok := now[patchFile]; ok {
-		now[patchFile] = entry{rows.mode, strings.ReplaceAll(rows.data, dir, "/moved")}
+		now[patchFile] = withMode(rows.Mode, strings.ReplaceAll(rows.Data, dir, "/moved"))
 	}
 	return now
 }

@@ -25,6 +25,7 @@ var (
 )
 
 func TestEveryGenerationPassesTheTable(t *testing.T) {
+	t.Parallel()
 	for _, generation := range chosenGenerations(t) {
 		t.Run(generation.Name, func(t *testing.T) {
 			t.Parallel()
@@ -33,20 +34,24 @@ func TestEveryGenerationPassesTheTable(t *testing.T) {
 			for pkg, folder := range folders {
 				patched[pkg] = patchedFile(t, pkg, filepath.Join(folder, "lib", "index.js"))
 			}
-			passesTheTable(t, selftest.Target{Packages: folders, Sources: patched})
+			passesTheTable(t, generation, selftest.Target{Packages: folders, Sources: patched})
 		})
 	}
 }
 
 func TestThePluginPassesTheTable(t *testing.T) {
+	t.Parallel()
 	plugin, err := rules.Plugin()
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, generation := range chosenGenerations(t) {
+		if generation.Kind == generations.Layout {
+			continue // The plugin edits no text.
+		}
 		t.Run(generation.Name, func(t *testing.T) {
 			t.Parallel()
-			passesTheTable(t, selftest.Target{Packages: buildGeneration(t, generation), Plugin: plugin})
+			passesTheTable(t, generation, selftest.Target{Packages: buildGeneration(t, generation), Plugin: plugin})
 		})
 	}
 }
@@ -62,7 +67,7 @@ func TestThePluginStandsAsideWhollyForThePatch(t *testing.T) {
 	for pkg, folder := range subject.Packages {
 		subject.Sources[pkg] = patchedFile(t, pkg, filepath.Join(folder, "lib", "index.js"))
 	}
-	passes(t, subject, []string{"pi-ai/http-401", "deepseek/http-401", "pi-ai/only-reasoning"})
+	passes(t, subject, true, []string{"pi-ai/http-401", "deepseek/http-401", "pi-ai/only-reasoning"})
 }
 
 func chosenGenerations(t *testing.T) (chosen []generations.Generation) {
@@ -95,20 +100,21 @@ func buildGeneration(t *testing.T, generation generations.Generation) map[string
 	return folders
 }
 
-// passesTheTable wants every chosen case to be driven, and to pass.
-func passesTheTable(t *testing.T, subject selftest.Target) {
+// passesTheTable wants every chosen case to be driven, and to pass. A
+// generation that is nearly another gets only the cases that apply ships.
+func passesTheTable(t *testing.T, generation generations.Generation, subject selftest.Target) {
 	t.Helper()
-	passes(t, subject, strings.FieldsFunc(*casesFlag, func(r rune) bool { return r == ',' }))
+	passes(t, subject, generation.Kind == generations.Release, strings.FieldsFunc(*casesFlag, func(r rune) bool { return r == ',' }))
 }
 
-func passes(t *testing.T, subject selftest.Target, only []string) {
+func passes(t *testing.T, subject selftest.Target, full bool, only []string) {
 	t.Helper()
 	result, err := selftest.Run(t.Context(), selftest.Options{
 		Runtimes: []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}},
 		Subject:  subject,
 		Control:  selftest.Target{Packages: subject.Packages},
 		Only:     only,
-		Full:     true,
+		Full:     full || len(only) > 0,
 	})
 	if err != nil {
 		t.Fatal(err)
