@@ -80,12 +80,11 @@ func (a app) remove(name string) {
 // files returns the content of each regular file, by name.
 func (a app) files() map[string]string {
 	files := map[string]string{}
-	a.must(fs.WalkDir(os.DirFS(a.root), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			files[name] = a.read(name)
+	for name, e := range fixtures.Snapshot(a, a.root) {
+		if e.Mode.IsRegular() {
+			files[name] = e.Data
 		}
-		return err
-	}))
+	}
 	return files
 }
 
