@@ -11,11 +11,6 @@ import (
 	"golang.org/x/text/width"
 )
 
-func init() {
-	commands["dated"] = command(1, dated)
-	commands["onescreen"] = command(0, oneScreen)
-}
-
 // dated FILE... writes each HOURS(N) as the time of a log's event, N hours ago.
 func dated(ts *testscript.TestScript, args []string) {
 	hours, now := regexp.MustCompile(`HOURS\((\d+)\)`), time.Now()

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -85,8 +87,10 @@ type parser struct {
 	later bool
 	// broken: a line was no JSON. strange: one was, and differs from what we know.
 	broken, strange bool
-	// begun: the first line was seen. busy: so was another. ended: so was the end of a turn.
-	begun, busy, ended bool
+	// begun: the first line was seen. ended: so was the end of a turn.
+	begun, ended bool
+	// inTurn: the first turn has started. stray: an event has no place before that turn's end.
+	inTurn, stray bool
 	// inheriting is true until a fork's own events start.
 	inheriting bool
 }
@@ -99,8 +103,8 @@ func summarize(ctx context.Context, lines *lineReader, log logFile, since time.T
 	p := &parser{counter: counter{since: since.UnixMilli()}, later: log.format > knownFormat}
 	torn := lines.read(ctx, log, p.wanted, p.use) != nil
 
-	// With no end of a turn in sight, a later format may have another name for it.
-	differs := p.strange || !torn && (p.inheriting || p.busy && !p.ended || p.begun && p.header.Type != "session")
+	// If no turn ends though one should have, a later format has other names for them.
+	differs := p.strange || !torn && (p.inheriting || p.stray && !p.ended || p.begun && p.header.Type != "session")
 	if differs && p.later {
 		return Summary{Logs: 1, Unknown: 1}
 	}
@@ -131,23 +135,39 @@ func (p *parser) wanted(start []byte) bool {
 	if !ok || !p.begun {
 		return len(bytes.TrimSpace(start)) > 0
 	}
-	p.busy = true
 	if string(name) == "assistant/chunk" {
 		return bytes.Contains(start, []byte(`"usage"`)) || bytes.Contains(start, []byte(`"finish"`))
 	}
 	return p.counts(name)
 }
 
+// setting matches the types of event that a conversation has before anything is said.
+var setting = regexp.MustCompile(`^(permission|sandbox|approval|agent|agent-preset|model|session|subagent|working-directory|plan|command)/`)
+
+// watch looks for signs that a later format has renamed events.
+func (p *parser) watch(name string) {
+	switch {
+	case strings.Contains(name, "retry") && name != "llm/retry" && name != "llm/retry-started":
+		// Each retried turn would seem unprotected.
+		p.strange = true
+	case p.inTurn:
+		p.stray = p.stray || strings.HasPrefix(name, "turn/")
+	case name == "turn/start":
+		p.inTurn = true
+	default:
+		p.stray = p.stray || !setting.MatchString(name)
+	}
+}
+
 // counts reports whether events of a type count.
 func (p *parser) counts(name []byte) bool {
+	if p.later {
+		p.watch(string(name))
+	}
 	switch string(name) {
 	case "turn/start", "turn/end", "step/start", "llm/retry", "assistant/attempt", "assistant/chunk", "request/context", "session/end-seed":
 		return true
-	case "llm/retry-started":
-		return false
 	}
-	// If a later format renamed llm/retry, each retried turn would seem unprotected.
-	p.strange = p.strange || p.later && bytes.Contains(name, []byte("retry"))
 	return false
 }
 
@@ -159,7 +179,6 @@ func (p *parser) use(line []byte) {
 		p.later = p.later || p.header.Version > knownFormat
 		return
 	}
-	p.busy = true
 	if _, ok := typeAtStart(line); !ok {
 		// Events of other types use the same names for other things.
 		var only struct {
