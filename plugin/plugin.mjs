@@ -1,8 +1,5 @@
 // Generated from the TypeScript in patcher/internal/rules/js. Do not edit.
 const retryFiveChannels = process.getBuiltinModule("node:diagnostics_channel");
-function retryFiveTell(progress) {
-  retryFiveChannels.channel("dsh-retry-five").publish(progress);
-}
 function retryFiveFailure(thrown) {
   const { message, code, failure } = Object(thrown);
   if (failure?.message && failure.code && failure.code === code) return failure;
@@ -11,231 +8,381 @@ function retryFiveFailure(thrown) {
     code: typeof code === "string" && code || "UPSTREAM_ERROR"
   };
 }
+const retryFivePrivate = {
+  at(agent) {
+    return agent.phase ?? {};
+  },
+  isOwnAdapter(ctx, provider) {
+    const llm = ctx.get("llm");
+    const adapter = llm?.adapters?.get?.(provider)?.adapter ?? {};
+    return /^(PiAi|DeepSeek)Adapter$/.test(adapter.constructor?.name) || "profileOf" in adapter && "modelOf" in adapter;
+  },
+  fetchShows() {
+    return String(globalThis.fetch).includes("internal/deps/undici") && [1, 2].every((version) => {
+      const dispatcher = Reflect.get(globalThis, /* @__PURE__ */ Symbol.for(`undici.globalDispatcher.${version}`));
+      return !dispatcher || /^(Agent|Dispatcher1Wrapper)$/.test(dispatcher.constructor?.name) && dispatcher.dispatch === dispatcher.constructor.prototype.dispatch && !Object.getOwnPropertySymbols(dispatcher).some((key) => dispatcher[key]?.connections);
+    });
+  },
+  isRenewal({ message }) {
+    return String(message).startsWith("OAuth refresh failed");
+  },
+  isSentTwice(callId) {
+    return callId.includes("|");
+  },
+  isPatched(agent) {
+    return String(agent.constructor).includes("retryFive");
+  },
+  hooks(ctx, event, plugin) {
+    return ctx.events?._hooks?.[event]?.filter((hook) => hook.ctx.fiber.name === plugin) ?? [];
+  },
+  takePolicy(payload) {
+    return Reflect.set(payload, "retryPolicy", void 0);
+  }
+};
+const retryFiveWires = /* @__PURE__ */ new WeakMap();
 const retryFiveReading = new (process.getBuiltinModule("node:async_hooks")).AsyncLocalStorage();
+const retryFiveAsked = /* @__PURE__ */ new WeakMap();
 const retryFiveSockets = /* @__PURE__ */ new Set(["openai-codex"]);
-function retryFiveIsOwn(adapter = {}) {
-  return /^(PiAi|DeepSeek)Adapter$/.test(adapter.constructor.name) || "profileOf" in adapter && "modelOf" in adapter;
+function retryFiveRetryAfter(header, now) {
+  const text = String(header("retry-after")).trim();
+  const date = Date.parse(text.endsWith("GMT") ? text : `${text} GMT`);
+  const waits = [Number(String(header("retry-after-ms"))), /^[\d.]+$/.test(text) ? Number(text) * 1e3 : date - now];
+  return waits.find((ms) => ms > 0 && Number.isFinite(ms));
 }
-function retryFiveWithin(attempt, open) {
-  const reads = retryFiveReading.run(attempt, () => open()[Symbol.asyncIterator]());
+function retryFiveStarted(request, method, path, upgrade) {
+  const wire = retryFiveReading.getStore();
+  if (wire === void 0) return;
+  wire.sent = true;
+  if (upgrade) retryFiveSockets.add(wire.provider);
+  if (wire.busy) return;
+  const own = method === "POST" && /(\/(completions|messages|responses|converse-stream)|:stream\w+)\/?(\?|$)/.test(String(path));
+  wire.busy = own;
+  retryFiveAsked.set(request, { wire, own });
+}
+function retryFiveAnswered(request, status = 0, headers = {}) {
+  const { wire, own } = retryFiveAsked.get(request) ?? {};
+  if (wire === void 0 || status >= 100 && status < 200) return;
+  retryFiveAsked.delete(request);
+  const header = (name2) => Array.isArray(headers) ? headers.find((_, i) => i % 2 === 1 && String(headers[i - 1]).toLowerCase() === name2) : headers[name2];
+  wire.retryAfterMs = status >= 400 ? retryFiveRetryAfter(header, Date.now()) : void 0;
+  if (!own) return;
+  wire.busy = status >= 200 && status < 300;
+  const redirected = status >= 300 && status < 400;
+  if (!redirected) wire.requests++;
+}
+function retryFiveProgressed(progress) {
+  const wire = retryFiveReading.getStore();
+  if (wire) wire.watched = "preparing" in progress || !progress.sendsBy.includes("codex") && retryFiveShows(wire);
+}
+function retryFiveShows({ provider }) {
+  return !retryFiveSockets.has(provider) && retryFivePrivate.fetchShows();
+}
+function retryFiveAtAdapter(ctx, request, next) {
+  const wire = request.signal && retryFiveWires.get(request.signal);
+  if (wire === void 0 || request.purpose !== void 0) return next();
+  if (wire.busy || wire.messages !== request.messages) wire.requests = 0;
+  wire.busy = false;
+  wire.messages = request.messages;
+  wire.watched = retryFiveShows(wire) && retryFivePrivate.isOwnAdapter(ctx, request.provider);
+  const reads = retryFiveReading.run(wire, () => next()[Symbol.asyncIterator]());
   return {
     [Symbol.asyncIterator]: () => ({
-      next: () => retryFiveReading.run(attempt, () => reads.next()),
+      next: () => retryFiveReading.run(wire, () => reads.next()),
       return: async () => await reads.return?.() ?? { done: true, value: void 0 }
     })
   };
 }
-function retryFiveAtAdapter({ provider, purpose }, next) {
-  if (purpose !== void 0) return retryFiveWithin(void 0, next);
-  retryFiveTell({ provider });
-  return retryFiveWithin(retryFiveReading.getStore(), next);
-}
-function retryFiveWire(ctx, { provider }) {
-  const attempt = /* @__PURE__ */ Symbol();
-  const mine = () => retryFiveReading.getStore() === attempt;
-  const sent = /* @__PURE__ */ new Map();
-  const stops = [];
-  let watched = false;
-  function progressed(progress) {
-    if (!mine()) return;
-    if ("provider" in progress) for (const earlier of sent.values()) earlier.own &&= earlier.status !== 200;
-    const visible = !retryFiveSockets.has(provider) && String(globalThis.fetch).includes("internal/deps/undici");
-    const { adapters } = ctx.get("llm");
-    watched = "preparing" in progress || visible && ("sendsBy" in progress ? !progress.sendsBy.includes("codex") : retryFiveIsOwn(adapters?.get(progress.provider)?.adapter));
-  }
-  function started(request, method, path, upgrade) {
-    if (!mine()) return;
-    if (upgrade) retryFiveSockets.add(provider);
-    const asksModel = /(\/(completions|messages|responses|converse-stream)|:stream\w+)\/?(\?|$)/;
-    sent.set(request, { own: method === "POST" && asksModel.test(String(path)) });
-  }
-  function answered(request, status, retryAfter) {
-    Object.assign(sent.get(request) ?? {}, { status, retryAfter });
-  }
-  function listen(channel, listener) {
+function retryFiveListen(ctx) {
+  const listeners = {
+    "undici:request:create": ({ request }) => retryFiveStarted(request, request.method, request.path, request.upgrade),
+    "undici:request:headers": ({ request, response }) => retryFiveAnswered(request, response.statusCode, response.headers),
+    "undici:request:error": ({ request }) => retryFiveAnswered(request),
+    "http.client.request.created": ({ request }) => retryFiveStarted(request, request.method, request.path),
+    "http.client.response.finish": ({ request, response }) => retryFiveAnswered(request, response.statusCode, response.headers),
+    "http.client.request.error": ({ request }) => retryFiveAnswered(request),
+    "http2.client.stream.created": ({ stream, headers }) => retryFiveStarted(stream, headers[":method"], headers[":path"]),
+    "http2.client.stream.finish": ({ stream, headers }) => retryFiveAnswered(stream, headers[":status"], headers),
+    "http2.client.stream.close": ({ stream }) => retryFiveAnswered(stream),
+    "dsh-retry-five": retryFiveProgressed
+  };
+  for (const [channel, listener] of Object.entries(listeners)) {
     const safely = (message) => {
       try {
         listener(message);
       } catch {
       }
     };
-    retryFiveChannels.subscribe(channel, safely);
-    stops.push(() => retryFiveChannels.unsubscribe(channel, safely));
+    ctx.effect(() => {
+      retryFiveChannels.subscribe(channel, safely);
+      return () => retryFiveChannels.unsubscribe(channel, safely);
+    });
   }
-  return {
-    read(open) {
-      listen("undici:request:create", ({ request }) => started(request, request.method, request.path, request.upgrade));
-      listen("undici:request:headers", ({ request, response: { statusCode, headers } }) => sent.has(request) && answered(
-        request,
-        statusCode,
-        headers["retry-after"] ?? headers.find?.((_, i) => i % 2 && /^retry-after$/i.test(headers[i - 1]))
-      ));
-      listen("http.client.request.created", ({ request }) => started(request, request.method, request.path));
-      listen("http.client.response.finish", ({ request, response }) => answered(request, response.statusCode, response.headers["retry-after"]));
-      listen("http2.client.stream.created", ({ stream, headers }) => started(stream, headers[":method"], headers[":path"]));
-      listen("http2.client.stream.finish", ({ stream, headers }) => answered(stream, headers[":status"], headers["retry-after"]));
-      listen("dsh-retry-five", progressed);
-      stops.push(ctx.on("llm/stream", (request, next) => mine() ? retryFiveAtAdapter(request, next) : next(), { global: true }));
-      return retryFiveWithin(attempt, open);
-    },
-    stop() {
-      for (const stop of stops) stop();
-    },
-    seen() {
-      const all = [...sent.values()];
-      const own = all.filter((request) => request.own);
-      const tries = own.filter(({ status: status2 = 0 }, i) => i === own.length - 1 || status2 < 200 || status2 >= 400 || watched && status2 < 300);
-      const { status = 0, retryAfter } = own.at(-1) ?? all.at(-1) ?? {};
-      const asked = String(status >= 400 && retryAfter).trim();
-      const retryAfterMs = /^[\d.]+$/.test(asked) ? Number(asked) * 1e3 : Date.parse(asked.replace(/(?<!GMT)$/, " GMT")) - Date.now();
-      return {
-        requests: tries.length,
-        silent: watched && all.length === 0,
-        retryAfterMs: retryAfterMs > 0 && Number.isFinite(retryAfterMs) ? retryAfterMs : void 0
-      };
-    }
+}
+function retryFivePlaces(ctx, mount) {
+  const mountAll = () => [...mount(), ctx.on("llm/stream", (request, next) => retryFiveAtAdapter(ctx, request, next), { global: true })];
+  let mounted = mountAll();
+  let moved = false;
+  retryFiveListen(ctx);
+  ctx.on("internal/listener", (event) => {
+    moved ||= event === "llm/stream" || event === "agent/request-error";
+  }, { global: true });
+  return () => {
+    if (!moved) return;
+    for (const unmount of mounted) unmount();
+    mounted = mountAll();
+    moved = false;
   };
 }
-function retryFiveArguments(streamed, finished) {
-  const bare = streamed.replace(/"(?:[^"\\]+|\\.)*("|\\?$)/gs, (_, end) => end === '"' ? "" : '"');
-  const letters = (json) => json.replace(/\\(?:u([\da-f]{4})|[\\nrtbf])/gi, (_, code) => code ? String.fromCharCode(parseInt(code, 16)) : "").replace(/[^\p{L}\p{N}]/gu, "");
-  if (!/^\s*\{/.test(bare)) return void 0;
-  if (/\}\s*\{/.test(bare) && letters(streamed).replaceAll(letters(finished), "") !== "") return "two tool calls with one id";
-  if (bare.split(/[[{]/).length <= bare.split(/[\]}]/).length) return void 0;
-  const word = /[a-z]+$/.exec(bare)?.[0] ?? ".";
-  const rest = ["true", "false", "null"].find((literal) => literal.startsWith(word))?.slice(word.length) ?? "";
-  const [have, whole] = [letters(streamed + rest), letters(finished)];
-  return whole !== have && whole.startsWith(have) ? void 0 : "a tool call that was cut short";
+function retryFiveParses(json) {
+  try {
+    JSON.parse(json);
+    return true;
+  } catch {
+    return false;
+  }
 }
-function retryFiveReply() {
+function retryFiveScan(text) {
+  let bare = "", depth = 0, quoted = false, at = 0;
+  while (at < text.length) {
+    const char = text.charAt(at++);
+    if (char === '"') quoted = !quoted;
+    if (char === '"' || !quoted) bare += char;
+    if (quoted && char === "\\") at++;
+    if (!quoted && "{[".includes(char)) depth++;
+    if (!quoted && "}]".includes(char) && --depth === 0) break;
+  }
+  return { bare, rest: text.slice(at) };
+}
+function retryFiveLetters(json) {
+  return json.replace(/\\(?:u([\da-f]{0,4})|[\\nrtbf])/gi, (_, code) => code?.length === 4 ? String.fromCharCode(parseInt(code, 16)) : "").replace(/\d+(\.\d+)?(e[+-]?\d+)?/gi, (number) => String(Number(number))).replace(/[^\p{L}\p{N}]/gu, "");
+}
+function retryFiveArguments(id, streamed, finished) {
+  if (streamed.trim() === "" || retryFiveParses(streamed)) return void 0;
+  if (retryFivePrivate.isSentTwice(id)) {
+    const held = retryFiveLetters(finished.replace(/(true|false|null)[\]}]+$/, ""));
+    if (!retryFiveLetters(streamed).startsWith(held)) return void 0;
+  }
+  const { bare, rest } = retryFiveScan(streamed);
+  if (!retryFiveParses(bare.replace(/,\s*(?=[\]}])/g, ""))) return "cut";
+  return rest.trim() === "" ? void 0 : "joined";
+}
+function retryFiveIsTyped(chunk) {
+  const strings = (...values) => values.every((value) => typeof value === "string");
+  const part = chunk.type === "block-end" ? chunk.block : chunk;
+  switch (part.type) {
+    case "text":
+    case "text-delta":
+    case "reasoning":
+    case "reasoning-delta":
+      return strings(part.text);
+    case "tool-call-delta":
+      return strings(part.id, part.name ?? "", part.argumentsDelta);
+    case "tool-call":
+      return strings(part.id ?? "", part.name ?? "", part.arguments);
+    case "usage":
+      return Object.values(part.usage).every((count) => typeof count === "number" ? Number.isFinite(count) : count !== void 0);
+    default:
+      return true;
+  }
+}
+function retryFiveFollow() {
+  const reply = { calls: 0, said: false, thought: false, text: "", outputTokens: 0 };
   const open = /* @__PURE__ */ new Map();
   const ids = /* @__PURE__ */ new Set();
-  let said = false, reasoned = false, thought = false;
-  let broken;
-  function judge({ id = "", name: name2, arguments: finished }, streamed) {
-    if (!name2 || /^(undefined|null)?(\||$)/.test(id)) broken = "a tool call with no id or no name";
-    broken ??= ids.has(id) ? "two tool calls with one id" : retryFiveArguments(streamed || finished, finished);
+  function called({ id, name: name2, arguments: finished }, streamed) {
+    reply.calls++;
+    if (!id || !name2 || ids.has(id)) {
+      reply.refused ??= id && name2 ? "two tool calls with one id" : "a tool call with no id or no name";
+      return void 0;
+    }
     ids.add(id);
+    const flawed = retryFiveArguments(id, streamed || finished, finished);
+    reply.flawed ??= flawed;
+    return flawed === "cut" && retryFiveParses(finished) ? "{}" : finished;
   }
   return {
-    admits(chunk) {
+    admit(chunk) {
+      if (!retryFiveIsTyped(chunk)) {
+        reply.refused = "a part of the wrong type";
+        return void 0;
+      }
       const part = chunk.type === "block-end" ? chunk.block : chunk;
       if (part.type === "text" || part.type === "text-delta") {
-        said ||= /\S/.test(part.text);
+        reply.said ||= /\S/.test(part.text);
+        reply.text = part.type === "text" ? part.text : reply.text + part.text;
       } else if (part.type === "reasoning" || part.type === "reasoning-delta") {
-        thought = true;
-        reasoned ||= /\S/.test(part.text);
+        reply.thought = true;
       } else if (part.type === "usage") {
-        thought ||= Boolean(part.usage.reasoningTokens) || part.usage.outputTokens >= 256;
+        reply.outputTokens = part.usage.outputTokens;
+        reply.thought ||= Boolean(part.usage.reasoningTokens) || part.usage.outputTokens >= 256;
       } else if (part.type === "block-start" && part.blockType === "tool-call") {
-        open.set(part.index, { arguments: "" });
+        open.set(part.index, { id: "", name: "", arguments: "" });
       } else if (part.type === "tool-call-delta") {
-        const call = open.get(part.index);
-        open.set(part.index, { id: part.id, name: part.name || call?.name, arguments: (call?.arguments ?? "") + part.argumentsDelta });
+        const { name: name2 = "", arguments: streamed = "" } = open.get(part.index) ?? {};
+        open.set(part.index, { id: part.id, name: part.name || name2, arguments: streamed + part.argumentsDelta });
       } else if (chunk.type === "block-end" && part.type === "tool-call") {
-        judge(part, open.get(chunk.index)?.arguments);
+        const whole = called(part, open.get(chunk.index)?.arguments ?? "");
         open.delete(chunk.index);
-        return broken === void 0;
+        return whole === void 0 ? void 0 : { ...chunk, block: { ...part, arguments: whole } };
       } else {
-        said ||= chunk.type === "block-end";
+        reply.said ||= chunk.type === "block-end";
       }
-      return true;
+      return chunk;
     },
-    flaw(kind) {
-      const flaw = (what, code, tolerable = false) => ({ failure: { message: `The model sent ${what}`, code }, tolerable });
-      for (const call of open.values()) judge(call);
-      if (kind === "max-tokens" && (said || thought || ids.size > 0)) return void 0;
-      if (broken !== void 0) return flaw(broken, "MALFORMED_RESPONSE");
-      if (ids.size > 0) return void 0;
-      if (!said) return flaw(reasoned ? "reasoning and no answer" : "an empty reply", "EMPTY_RESPONSE", reasoned);
-      return kind === "tool-calls" ? flaw("no tool call, though it announced one", "EMPTY_RESPONSE", true) : void 0;
+    end() {
+      for (const call of open.values()) called(call, call.arguments);
+      return reply;
     }
   };
-}
-const retryFiveSteps = /* @__PURE__ */ new WeakMap();
-function retryFiveListener(ctx) {
-  return ctx.events?._hooks?.["agent/request-error"]?.find((hook) => hook.ctx.fiber.name === "llm-retry")?.callback;
 }
 function retryFiveIsLocal(failure, depth = 0) {
   const { name: name2, code, message, syscall, cause } = Object(failure);
-  const beforeSending = /^((MISSING|INVALID)_CREDENTIAL|NO_ADAPTER|ACCOUNT_SIGN_IN_REQUIRED|UNKNOWN_MODEL|UNSUPPORTED_\w+|ATTACHMENT_\w+|IMAGE_OFFLOAD_REQUIRED|INVALID_PREPARED_CALL|INVARIANT)$/;
+  const beforeSending = /^(MISSING_CREDENTIAL|INVALID_(CREDENTIAL|CONFIG|IMAGE|PREPARED_CALL)|NO_(ADAPTER|CREDENTIAL_STORE)|IMAGE_(OFFLOAD_REQUIRED|TOO_LARGE)|ACCOUNT_SIGN_IN_REQUIRED|UNKNOWN_MODEL|REQUEST_HEADERS|UNSUPPORTED_\w+|ATTACHMENT_\w+|INVARIANT)$/;
   const file = /^(E(ACCES|BADF|BUSY|DQUOT|EXIST|FBIG|IO|ISDIR|LOOP|[MN]FILE|NAMETOOLONG|NOENT|NOSPC|NOTDIR|NOTEMPTY|PERM|ROFS|XDEV)|(ERR_)?SQLITE_\w+)\b/;
   return beforeSending.test(String(code)) && !/response/.test(String(message)) || /^Session\w+Error$/.test(String(name2)) || syscall !== "connect" && file.test(String(code === "UNKNOWN" ? message : code)) || cause !== void 0 && depth < 4 && retryFiveIsLocal(cause, depth + 1);
 }
-async function* retryFiveGuard(ctx, agent, request, open) {
-  const earlier = retryFiveSteps.get(agent);
-  const before = earlier?.signal?.aborted ? void 0 : earlier;
-  retryFiveSteps.delete(agent);
-  const wire = retryFiveWire(ctx, request);
-  const reply = retryFiveReply();
+function retryFiveIsUpstream(failure) {
+  const answered = /^(AUTH|FORBIDDEN|QUOTA|RATE_LIMIT|SERVER|TIMEOUT|CONTEXT_WINDOW_EXCEEDED|STREAM_CLOSED|(EMPTY|MALFORMED)_RESPONSE)$/;
+  return answered.test(failure.code) || /\b[45]\d\d\b/.test(failure.message) || retryFivePrivate.isRenewal(failure);
+}
+function retryFiveDoubt(kind, { calls, flawed, said, thought, text }) {
+  if (kind === "max-tokens") return said || thought || calls > 0 ? void 0 : "nothing before its token limit";
+  if (calls > 0) return flawed && (flawed === "cut" ? "a tool call that was cut short" : "two tool calls in one");
+  if (!said) return thought ? "reasoning and no answer" : "an empty reply";
+  if (kind === "tool-calls") return "no tool call, though it announced one";
+  return /<\/?[｜|]+DSML[｜|][^<>]*>?$/.test(text.trimEnd().slice(-200)) ? "a tool call as text" : void 0;
+}
+function retryFiveOutcome(seen) {
+  const { kind, failure, reply, keptKind } = seen;
+  const sent = (origin, what, code) => ({ origin, failure: { message: `The model sent ${what}`, code } });
+  if (failure) {
+    if (seen.thrown || seen.reached || failure.status !== void 0) return { origin: "upstream", failure };
+    return { origin: retryFiveIsLocal(failure) || seen.silent && !retryFiveIsUpstream(failure) ? "local" : "upstream", failure };
+  }
+  if (kind === void 0) return { origin: "upstream", failure: { message: "The model stream ended before its finish frame", code: "STREAM_CLOSED" } };
+  if (reply === void 0) return void 0;
+  const callsDropped = kind === "max-tokens" && reply.refused !== "a part of the wrong type";
+  if (reply.refused && !callsDropped) return sent("upstream", reply.refused, "MALFORMED_RESPONSE");
+  const spent = reply.outputTokens >= (seen.maxTokens ?? Infinity);
+  const blank = !reply.said && !reply.thought && reply.calls === 0;
+  if (blank && seen.firstStep && kind !== "max-tokens" && !spent) return sent("upstream", "an empty reply", "EMPTY_RESPONSE");
+  const doubt = retryFiveDoubt(kind, reply);
+  if (keptKind === void 0) return doubt && seen.mayAsk && !spent ? sent("doubt", doubt, "DOUBTFUL_REPLY") : void 0;
+  const worse = doubt ?? (kind === "max-tokens" && keptKind !== kind ? "a reply that hit its token limit" : void 0);
+  return worse === void 0 ? void 0 : sent(doubt && !spent ? "doubt" : "upstream", worse, "DOUBTFUL_REPLY");
+}
+const retryFiveFailed = /* @__PURE__ */ new WeakMap();
+const retryFiveSteps = /* @__PURE__ */ new WeakMap();
+function retryFiveStep(agent, at) {
+  const id = `${at.turn}.${at.step}`;
+  const step = retryFiveSteps.get(agent);
+  return step?.id === id ? step : { id, local: 0, upstream: 0, doubt: 0, requests: 0, open: true };
+}
+function retryFiveCount(before, { origin, requests, reply }) {
+  const step = { ...before, [origin]: before[origin] + 1, requests: before.requests + requests, kept: before.open ? before.kept ?? reply : void 0 };
+  const allowed = step.kept ? origin === "doubt" && step.doubt <= 2 : step[origin] <= 5;
+  return { ...step, open: before.open && allowed && step.requests < 6 };
+}
+async function retryFiveRecover(agent, at, ask) {
+  const failed = retryFiveFailed.get(agent) ?? { origin: "upstream", requests: 1 };
+  const step = retryFiveCount(retryFiveStep(agent, at), failed);
+  retryFiveFailed.delete(agent);
+  retryFiveSteps.set(agent, step);
+  const asked = step.open ? ask({ origin: failed.origin, attempt: step[failed.origin] }) : void 0;
+  if (step.kept === void 0) return asked;
+  step.open = (await asked?.catch(() => void 0))?.kind === "retry";
+  return { kind: "retry" };
+}
+async function* retryFiveGuard(agent, at, request, open) {
+  const step = retryFiveStep(agent, at);
+  retryFiveFailed.delete(agent);
+  if (step.kept && !step.open) {
+    retryFiveSteps.delete(agent);
+    return yield* step.kept.chunks;
+  }
+  const wire = { provider: request.provider, requests: 0 };
+  const follower = retryFiveFollow();
+  const chunks = [];
   let finish;
-  let failure;
+  let thrown;
   let begun = false;
+  let checked = true;
+  function check(work, otherwise) {
+    try {
+      return work();
+    } catch {
+      checked = false;
+      return otherwise;
+    }
+  }
   try {
-    for await (const chunk of wire.read(open)) {
+    if (request.signal) retryFiveWires.set(request.signal, wire);
+    for await (const chunk of open()) {
       begun ||= chunk.type !== "finish" && chunk.type !== "usage";
       if (chunk.type === "finish") finish = chunk;
-      else if (reply.admits(chunk)) yield chunk;
+      const admitted = chunk.type === "finish" ? void 0 : check(() => follower.admit(chunk), chunk);
+      if (admitted === void 0) continue;
+      chunks.push(admitted);
+      yield admitted;
     }
   } catch (error) {
-    if (request.signal?.aborted || retryFiveIsLocal(error)) throw error;
-    failure = retryFiveFailure(error);
+    if (request.signal?.aborted || retryFiveIsLocal(error) && !step.kept) throw error;
+    thrown = retryFiveFailure(error);
   } finally {
-    wire.stop();
+    if (request.signal) retryFiveWires.delete(request.signal);
+    wire.messages = void 0;
   }
-  const { requests, silent, retryAfterMs } = wire.seen();
-  const failed = (origin) => retryFiveSteps.set(agent, { local: 0, upstream: 0, requests: 0, ...before, latest: { origin, requests: origin === "local" ? 0 : requests || 1 } });
-  if (failure === void 0 && finish !== void 0) {
-    if ("failure" in finish.reason) {
-      failure = finish.reason.failure;
-      const reached = requests > 0 || begun || failure.status !== void 0;
-      const unsent = silent && failure.code !== "TIMEOUT" && !failure.message.startsWith("OAuth refresh failed");
-      if (!reached && (unsent || retryFiveIsLocal(failure))) {
-        failed("local");
-        return yield finish;
-      }
-    } else {
-      const flaw = reply.flaw(finish.reason.kind);
-      const last = (before?.requests ?? 0) + (requests || 1) >= 6 || retryFiveListener(ctx) === void 0;
-      if (flaw === void 0 || flaw.tolerable && last) return yield finish;
-      failure = flaw.failure;
-    }
+  const reply = check(follower.end, void 0);
+  const requests = wire.requests || 1;
+  const outcome = retryFiveOutcome({
+    kind: finish?.reason.kind,
+    failure: thrown ?? (finish && "failure" in finish.reason ? finish.reason.failure : void 0),
+    thrown: thrown !== void 0,
+    reply: checked ? reply : void 0,
+    reached: begun || wire.requests > 0,
+    silent: Boolean(wire.watched && !wire.sent),
+    maxTokens: request.maxTokens,
+    firstStep: at.step === 1,
+    mayAsk: at.step !== void 0 && step.requests + requests < 6,
+    keptKind: step.kept?.kind
+  });
+  if (finish) chunks.push(finish);
+  if (outcome === void 0) {
+    retryFiveSteps.delete(agent);
+  } else if (outcome.origin === "local") {
+    retryFiveFailed.set(agent, { origin: "local", requests: 0 });
+  } else {
+    const { origin, failure } = outcome;
+    retryFiveFailed.set(agent, { origin, requests, reply: origin === "doubt" ? { chunks, kind: finish?.reason.kind } : void 0 });
+    const named = retryFiveFailure({ message: failure.message, code: failure.code === "UNKNOWN" ? "" : failure.code });
+    const hint = wire.retryAfterMs === void 0 ? {} : { providerRetryAfterMs: wire.retryAfterMs };
+    finish = { type: "finish", reason: { kind: "error", failure: { ...hint, ...failure, ...named } } };
   }
-  failure ??= { message: "The model stream ended before its finish frame", code: "STREAM_CLOSED" };
-  const { message, code } = retryFiveFailure({ message: failure.message, code: failure.code === "UNKNOWN" ? "" : failure.code });
-  failed("upstream");
-  const asked = retryAfterMs === void 0 ? {} : { providerRetryAfterMs: retryAfterMs };
-  yield { type: "finish", reason: { kind: "error", failure: { ...asked, ...failure, message, code } } };
+  if (finish) yield finish;
 }
-function retryFiveCount(agent, at) {
-  const step = retryFiveSteps.get(agent) ?? { local: 0, upstream: 0, requests: 0, latest: { origin: "upstream", requests: 1 } };
-  retryFiveSteps.set(agent, step);
-  const id = `${at.turn}.${at.step}`;
-  if (step.id !== id) Object.assign(step, { id, signal: at.signal, local: 0, upstream: 0, requests: 0 });
-  const { origin, requests } = step.latest;
-  step.requests += requests;
-  if (++step[origin] <= 5 && step.requests < 6) return { origin, attempt: step[origin] };
-  retryFiveSteps.delete(agent);
-  return void 0;
+function retryFiveWaits({ initialDelayMs = 0, maxDelayMs = 0, jitterRatio = 1 } = {}) {
+  return { initialDelayMs: Math.max(500, initialDelayMs), maxDelayMs: Math.max(1e4, maxDelayMs), jitterRatio: Math.min(0.1, jitterRatio) };
 }
-function retryFiveSetting(always, now) {
-  return { toJSON: () => always, valueOf: () => now };
-}
-async function retryFiveDecide({ origin, attempt }, payload, others, retry) {
+async function retryFiveDecide(ctx, { origin, attempt }, payload, others, retry) {
   if (origin === "local") return others();
-  const action = await Promise.resolve().then(others).catch(() => void 0);
+  const action = origin === "doubt" ? void 0 : await Promise.resolve().then(others).catch((error) => {
+    ctx.logger.warn("dsh-retry-five: ignored a failure of another recovery plugin: %o", error);
+    return void 0;
+  });
   if (action?.kind === "retry" && /^(CONTEXT_WINDOW_EXCEEDED|IMAGE_OFFLOAD_REQUIRED)$/.test(payload.failure.code)) return action;
-  const { providerRetryAfterMs: asked = 0, ...unhurried } = payload.failure;
-  const wait = asked > 0 ? 1e4 : 500 * 2 ** (attempt - 1) * (0.9 + Math.random() * 0.2);
+  const waits = retryFiveWaits(origin === "doubt" ? void 0 : payload.retryPolicy);
   const retryPolicy = {
     mode: "normal",
     maxRetries: 5,
-    initialDelayMs: retryFiveSetting(500, wait),
-    maxDelayMs: retryFiveSetting(1e4, wait),
-    jitterRatio: retryFiveSetting(0.1, 0),
+    ...waits,
     retryableCodes: Object.assign([], { includes: () => true })
   };
-  return retry({ ...payload, failure: asked > 1e4 ? unhurried : payload.failure, retryPolicy }, async () => action);
+  let { failure } = payload;
+  if (failure.providerRetryAfterMs) {
+    const backoff = waits.initialDelayMs * 2 ** (attempt - 1);
+    failure = { ...failure, providerRetryAfterMs: Math.min(Math.max(failure.providerRetryAfterMs, backoff), waits.maxDelayMs) };
+  }
+  return retry({ ...payload, failure, retryPolicy }, async () => action);
 }
 export const name = "dsh-retry-five";
 export function apply(ctx) {
@@ -252,42 +399,52 @@ export function apply(ctx) {
       return void 0;
     }
   }
-  const asking = /* @__PURE__ */ new WeakSet();
-  const known = /* @__PURE__ */ new WeakSet();
   let patched = false;
+  function standsAside() {
+    const [copy] = ["retry-five", "dsh-retry-five"].flatMap((plugin) => retryFivePrivate.hooks(ctx, "agent/request", plugin));
+    return patched || copy !== void 0 && copy.ctx.fiber.uid !== ctx.fiber.uid;
+  }
+  const llmRetry = () => retryFivePrivate.hooks(ctx, "agent/request-error", "llm-retry")[0]?.callback;
+  const asking = /* @__PURE__ */ new WeakMap();
+  const known = /* @__PURE__ */ new WeakSet();
   const first = { prepend: true, global: true };
   const mount = () => [
     ctx.on("llm/stream", (request, next) => {
       const { purpose, sessionId } = request;
       const agent = attempt(() => purpose === void 0 && sessionId !== void 0 && ctx.get("agents")?.get(sessionId));
-      if (agent) known.add(agent);
-      return agent && asking.delete(agent) ? retryFiveGuard(ctx, agent, request, next) : next();
+      if (!agent) return next();
+      const at = asking.get(agent);
+      asking.delete(agent);
+      known.add(agent);
+      return at ? retryFiveGuard(agent, at, request, next) : next();
     }, first),
-    ctx.on("llm/stream", (request, next) => retryFiveReading.getStore() ? retryFiveAtAdapter(request, next) : next(), { global: true }),
     ctx.on("agent/request-error", async (payload, next) => {
       patched ||= "origin" in payload;
-      if (patched || !known.has(payload.agent)) return next();
-      const retry = attempt(() => retryFiveSteps.has(payload.agent) && retryFiveListener(ctx));
-      if (!retry || !Reflect.set(payload, "retryPolicy", void 0)) {
-        giveUp();
+      if (patched) return next();
+      if (!retryFiveFailed.has(payload.agent)) {
+        if (known.has(payload.agent) && !attempt(standsAside)) giveUp();
         return next();
       }
-      const counted = retryFiveCount(payload.agent, payload);
-      return counted && retryFiveDecide(counted, payload, next, retry);
+      const asked = { ...payload };
+      const retry = attempt(llmRetry);
+      return retryFiveRecover(payload.agent, payload, (counted) => {
+        if (retry && retryFivePrivate.takePolicy(payload)) return retryFiveDecide(ctx, counted, asked, next, retry);
+        giveUp();
+        return next();
+      });
     }, first)
   ];
   attempt(() => {
-    let mounted = mount();
+    const keepPlaces = retryFivePlaces(ctx, mount);
     ctx.on("agent/request", async (payload, next) => {
       const config = await next();
       attempt(() => {
         known.add(payload.agent);
-        patched ||= String(payload.agent.constructor).includes("retryFive");
-        if (patched) return;
-        if (retryFiveListener(ctx) === void 0) return giveUp();
-        for (const unmount of mounted) unmount();
-        mounted = mount();
-        asking.add(payload.agent);
+        patched ||= retryFivePrivate.isPatched(payload.agent);
+        if (standsAside()) return;
+        if (llmRetry() === void 0) return giveUp();
+        keepPlaces();
+        asking.set(payload.agent, payload);
       });
       return config;
     }, first);

@@ -30,11 +30,7 @@ func TestEveryGenerationPassesTheTable(t *testing.T) {
 		t.Run(generation.Name, func(t *testing.T) {
 			t.Parallel()
 			folders := buildGeneration(t, generation)
-			patched := map[string][]byte{}
-			for pkg, folder := range folders {
-				patched[pkg] = patchedFile(t, pkg, filepath.Join(folder, "lib", "index.js"))
-			}
-			passesTheTable(t, generation, selftest.Target{Packages: folders, Sources: patched})
+			passesTheTable(t, generation, patchedTarget(t, folders))
 		})
 	}
 }
@@ -63,11 +59,25 @@ func TestThePluginStandsAsideWhollyForThePatch(t *testing.T) {
 	}
 	// Were either of these reached, the case would fail.
 	plugin = append(plugin, "retryFiveGuard = retryFiveDecide = () => process.exit(1)"...)
-	subject := selftest.Target{Packages: buildGeneration(t, generations.Usual[0]), Sources: map[string][]byte{}, Plugin: plugin}
-	for pkg, folder := range subject.Packages {
-		subject.Sources[pkg] = patchedFile(t, pkg, filepath.Join(folder, "lib", "index.js"))
-	}
+	subject := patchedTarget(t, buildGeneration(t, generations.Usual[0]))
+	subject.Plugin = plugin
 	passes(t, subject, true, []string{"pi-ai/http-401", "deepseek/http-401", "pi-ai/only-reasoning"})
+}
+
+// These are slow or change the whole process, so one release is enough.
+func TestCasesThatRunOnlyByName(t *testing.T) {
+	t.Parallel()
+	plugin, err := rules.Plugin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	folders := buildGeneration(t, generations.Generation{Base: fixtures.V021})
+	for _, subject := range []selftest.Target{patchedTarget(t, folders), {Packages: folders, Plugin: plugin}} {
+		passes(t, subject, true, []string{
+			"pi-ai/many-conversations", "pi-ai/valid-huge-call",
+			"pi-ai/queued-503", "pi-ai/queued-401", "pi-ai/queued-reset", "deepseek/queued-418", "deepseek/queued-reset",
+		})
+	}
 }
 
 func chosenGenerations(t *testing.T) (chosen []generations.Generation) {
@@ -156,6 +166,16 @@ func TestPatchedCheckoutTypeChecks(t *testing.T) {
 	if _, err := fixtures.Run(exec.Command(fixtures.Must(t, fixtures.Node), tsc, "-p", dir)); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// patchedTarget returns the packages in folders, with the patch.
+func patchedTarget(t *testing.T, folders map[string]string) selftest.Target {
+	t.Helper()
+	target := selftest.Target{Packages: folders, Sources: map[string][]byte{}}
+	for pkg, folder := range folders {
+		target.Sources[pkg] = patchedFile(t, pkg, filepath.Join(folder, "lib", "index.js"))
+	}
+	return target
 }
 
 // patchedFile returns what the rules make of pkg's module at path.

@@ -18,7 +18,7 @@ type helpers []string
 
 // guard is what watches a stream and holds the cap. The patch and the plugin
 // mount these same files, and decision.ts.
-var guard = helpers{"failure.ts", "wire.ts", "reply.ts", "guard.ts"}
+var guard = helpers{"failure.ts", "private.ts", "wire.ts", "places.ts", "arguments.ts", "reply.ts", "outcome.ts", "step.ts", "guard.ts"}
 
 // Plugin returns the ES module that gives an unpatched DSH the behaviour of the
 // patch, for a row in DSH's home. Its bytes change only when its code does.

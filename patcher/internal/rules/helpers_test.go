@@ -2,6 +2,7 @@ package rules
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/stored"
 )
 
 func TestCommentsAreNoPartOfTheCode(t *testing.T) {
@@ -40,26 +42,46 @@ func TestPluginImportsNothing(t *testing.T) {
 	}
 }
 
-// The scripts in testdata hold what the behaviour table cannot show. They get
-// the plugin's module, with its helpers exported, and the real packages.
-func TestHelpers(t *testing.T) {
-	plugin, err := Plugin()
-	if err != nil {
-		t.Fatal(err)
-	}
-	module := filepath.Join(t.TempDir(), "plugin.mjs")
-	if err := os.WriteFile(module, append(plugin, "export { retryFiveArguments, retryFiveGuard, retryFiveCount }"...), 0o644); err != nil {
-		t.Fatal(err)
-	}
+// The scripts in testdata hold what the behaviour table cannot show.
+func TestPureParts(t *testing.T) { runScript(t, "units", "") }
+
+func TestHelpersOnTheRealPackages(t *testing.T) {
 	for _, script := range []string{"cut", "heap", "plugin"} {
 		t.Run(script, func(t *testing.T) {
-			cmd := exec.Command(fixtures.Must(t, fixtures.Node), "--expose-gc", "testdata/"+script+".mjs", module, fixtures.Must(t, fixtures.Harness))
-			cmd.Env = []string{"DSH_HOME=" + t.TempDir(), "DSH_TELEMETRY_DISABLED=1"}
-			out, err := fixtures.Run(cmd)
-			if err != nil {
-				t.Fatal(err)
-			}
-			t.Log(out)
+			t.Parallel()
+			runScript(t, script, fixtures.Must(t, fixtures.Harness))
 		})
+	}
+}
+
+func TestPrivatePartsHoldInEveryRealRelease(t *testing.T) {
+	for _, release := range []fixtures.Release{fixtures.RC8, fixtures.V011, fixtures.V012, fixtures.V015, fixtures.V021} {
+		t.Run(string(release), func(t *testing.T) {
+			t.Parallel()
+			runScript(t, "private", fixtures.Must(t, release.Tree))
+		})
+	}
+}
+
+// runScript runs a node:test script with what testdata/given.mjs reads.
+func runScript(t *testing.T, name, release string) {
+	t.Helper()
+	node := fixtures.Must(t, fixtures.Node)
+	plugin, pluginErr := Plugin()
+	bundle, bundleErr := Bundle()
+	old, oldErr := stored.Second.PluginCode()
+	if err := cmp.Or(pluginErr, bundleErr, oldErr); err != nil {
+		t.Fatal(err)
+	}
+	exported := regexp.MustCompile(`(?m)^(const|(async )?function\*?) retryFive`).ReplaceAll(plugin, []byte("export $0"))
+	temp := t.TempDir()
+	for file, code := range map[string][]byte{"plugin.mjs": exported, "again.mjs": plugin, "package.mjs": bundle, "old.mjs": old} {
+		if err := os.WriteFile(filepath.Join(temp, file), code, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	out, err := exec.Command(node, "--expose-gc", "--test-reporter=tap", "testdata/"+name+".mjs", temp, release).CombinedOutput()
+	if err != nil || !regexp.MustCompile(`(?m)^# pass [1-9]`).Match(out) {
+		t.Fatalf("%v\n%s", err, out)
 	}
 }

@@ -46,7 +46,7 @@ var sets = map[string]ruleSet{
 		edits: []jscheck.Edit{{
 			Name:   "guard-stream",
 			Find:   `$_?.stream($request, $$$) ?? this.loopCtx.llm.stream($request, $$$)`,
-			Before: `retryFiveGuard(this.loopCtx, this, $request, () => `,
+			Before: `retryFiveStream(this.loopCtx, this, $request, () => `,
 			After:  `)`,
 		}, {
 			Name:   "cap-attempts",
@@ -60,9 +60,9 @@ var sets = map[string]ruleSet{
 		helpers: helpers{"decision.ts", "mount-retry.ts"},
 		edits: []jscheck.Edit{{
 			Name:   "one-policy",
-			Find:   `$_.on("agent/request-error", $listener)`,
+			Find:   `$ctx.on("agent/request-error", $listener)`,
 			Node:   "$listener",
-			Before: `retryFivePolicy(`,
+			Before: `retryFivePolicy($ctx, `,
 			After:  `)`,
 		}},
 	},

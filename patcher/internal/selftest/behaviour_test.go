@@ -58,15 +58,14 @@ func TestUnpatchedPackagesFail(t *testing.T) {
 		{ID: "pi-ai/http-401", Seen: 1},
 		{ID: "pi-ai/http-503", Passed: true, Seen: 6},
 		{ID: "pi-ai/sticky-in-stream", Seen: 1},
-		{ID: "pi-ai/error-changes", Seen: 2},
+		{ID: "pi-ai/policy-unlimited", Seen: 7},
 		{ID: "deepseek/early-close", Seen: 1},
-		{ID: "deepseek/policy-unlimited", Seen: 7},
 	}
 	// A case that the control cannot drive would be excused, however it failed.
 	result := run(t, selftest.Options{Subject: unpatched(t)})
 	wantOutcome(t, result, selftest.Failed)
-	// Unpatched, the conversation of these two does not open again, which is what they are about.
-	if !slices.Equal(result.NotDriven, []string{"pi-ai/nameless-call-not-saved", "deepseek/nameless-call-not-saved"}) {
+	// Unpatched, the conversation of this one does not open again, which is what it is about.
+	if !slices.Equal(result.NotDriven, []string{"pi-ai/nameless-call-not-saved"}) {
 		t.Errorf("not driven: %v", result.NotDriven)
 	}
 	for _, w := range want {
@@ -81,13 +80,15 @@ func TestUnpatchedPackagesFail(t *testing.T) {
 func TestBrokenBuildsFail(t *testing.T) {
 	t.Parallel()
 	builds := []struct{ name, pkg, old, replacement, id, detail string }{
-		{"no cap", loop, "++step[origin] <= 5 && step.requests < 6", "++step[origin]", "pi-ai/plugin-retries-before", "went on retrying"},
-		{"one budget for all steps", loop, "retryFiveSteps.delete(agent);\n  const wire", "before && (before.id = `1.2`); const wire", "pi-ai/budget-per-step", "the wait before attempt"},
+		{"no cap", loop, "before.open && allowed && step.requests < 6", "true", "pi-ai/plugin-retries-before", "went on retrying"},
+		{"one budget for all steps", loop, "id, local: 0, upstream: 0,", "id, local: 0, upstream: at.step > 1 ? 3 : 0,", "pi-ai/budget-per-step", `did not end as "completed"`},
 		{"message lost", loop, "new LlmError(finish.failure.message", `new LlmError("failed"`, "pi-ai/plugin-retries-before", "lost the last message"},
 		{"tool runs twice", loop, "const { concluded } =", "await executeToolCalls(this.loopCtx, turn, step, toolCalls, signal, () => {}); const { concluded } =",
 			"deepseek/tool-runs-once", "the tool ran 2 times"},
-		{"local faults retried", loop, "silent: watched &&", "silent: false &&", "pi-ai/no-key-configured", "went on retrying"},
-		{"wrong waits", retry, "500 * 2 **", "50 * 2 **", "pi-ai/succeeds-on-3", "not about 500"},
+		{"doubtful reply lost", loop, "before.kept ?? reply", "void 0", "pi-ai/doubt-then-failure", "went on retrying"},
+		{"step unknown", loop, "agent.phase ??", "", "pi-ai/empty-tool-calls", `did not end as "error"`},
+		{"local faults retried", loop, "wire.watched && !wire.sent", "false", "pi-ai/no-key-configured", "went on retrying"},
+		{"wrong waits", retry, "Math.max(500, initialDelayMs)", "50", "pi-ai/succeeds-on-3", "not about 500"},
 		{"waits logged but skipped", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(0, AbortSignal.any([]))", "deepseek/retry-after-10s", "cut short"},
 		{"waits not awaited", retry, "!await cancellableDelay(", "!cancellableDelay(", "pi-ai/succeeds-on-3", "cut short"},
 		{"timer shorter than logged", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(delayMs / 2, fusedSignal)", "pi-ai/real-wait", "cut short"},

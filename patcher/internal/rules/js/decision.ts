@@ -4,16 +4,14 @@
 
 type RetryFiveListener = OmitThisParameter<import('@deepseek-ai/cordis').Events['agent/request-error']>
 
-/**
- * Returns a number that llm-retry's arithmetic reads as `now`, and its log as `always`. The plugin
- * starts its count again when the logged policy changes, and its backoff when the provider does.
- */
-function retryFiveSetting(always: number, now: number): number {
-  return { toJSON: () => always, valueOf: () => now } as unknown as number
+/** Returns the waits for a provider: the requirement's, or its own where those are longer. */
+function retryFiveWaits({ initialDelayMs = 0, maxDelayMs = 0, jitterRatio = 1 } = {}) {
+  return { initialDelayMs: Math.max(500, initialDelayMs), maxDelayMs: Math.max(10_000, maxDelayMs), jitterRatio: Math.min(0.1, jitterRatio) }
 }
 
 /** Decides on a counted failure. `others` asks the other listeners, and `retry` is llm-retry's. */
 async function retryFiveDecide(
+  ctx: import('@deepseek-ai/cordis').Context,
   { origin, attempt }: { origin: string, attempt: number },
   payload: Parameters<RetryFiveListener>[0],
   others: Parameters<RetryFiveListener>[1],
@@ -21,21 +19,26 @@ async function retryFiveDecide(
 ): ReturnType<RetryFiveListener> {
   if (origin === 'local') return others()
 
-  // They go first, or compaction and image offload would never run.
-  const action = await Promise.resolve().then(others).catch(() => undefined)
+  // They go first, or compaction and image offload would never run. A doubt is no failure of theirs.
+  const action = origin === 'doubt' ? undefined : await Promise.resolve().then(others).catch(error => {
+    ctx.logger.warn('dsh-retry-five: ignored a failure of another recovery plugin: %o', error)
+    return undefined
+  })
   if (action?.kind === 'retry' && /^(CONTEXT_WINDOW_EXCEEDED|IMAGE_OFFLOAD_REQUIRED)$/.test(payload.failure.code)) return action
 
-  const { providerRetryAfterMs: asked = 0, ...unhurried } = payload.failure
-  const wait = asked > 0 ? 10_000 : 500 * 2 ** (attempt - 1) * (0.9 + Math.random() * 0.2)
+  const waits = retryFiveWaits(origin === 'doubt' ? undefined : payload.retryPolicy)
   const retryPolicy = {
     mode: 'normal' as const,
     maxRetries: 5,
-    initialDelayMs: retryFiveSetting(500, wait),
-    maxDelayMs: retryFiveSetting(10_000, wait),
-    jitterRatio: retryFiveSetting(0.1, 0),
-    // No list decides. The plugin also copies this into its log, so it stays an array.
+    ...waits,
+    // No list decides. llm-retry also copies this into its log, so it stays an array.
     retryableCodes: Object.assign([], { includes: () => true }),
   }
-  // llm-retry waits for a Retry-After itself, but gives up on one above the longest wait.
-  return retry({ ...payload, failure: asked > 10_000 ? unhurried : payload.failure, retryPolicy }, async () => action)
+  // llm-retry takes a Retry-After in place of the backoff however short it is, and gives up on one above the longest wait.
+  let { failure } = payload
+  if (failure.providerRetryAfterMs) {
+    const backoff = waits.initialDelayMs * 2 ** (attempt - 1)
+    failure = { ...failure, providerRetryAfterMs: Math.min(Math.max(failure.providerRetryAfterMs, backoff), waits.maxDelayMs) }
+  }
+  return retry({ ...payload, failure, retryPolicy }, async () => action)
 }

@@ -7,15 +7,10 @@
 type RetryFiveChunk = import('@deepseek-ai/dsh-llm').StreamChunk
 type RetryFiveFailure = import('@deepseek-ai/dsh-llm').LlmFailure
 
-/** How far an attempt has got: to a provider's adapter, into a patched pi-ai, or to where that sends by some protocol. */
-type RetryFiveProgress = { provider: string } | { preparing: true } | { sendsBy: string }
+/** How far an attempt has got: into a patched pi-ai, or to where that sends by some protocol. */
+type RetryFiveProgress = { preparing: true } | { sendsBy: string }
 
 const retryFiveChannels = process.getBuiltinModule('node:diagnostics_channel')
-
-/** Tells the guard that is reading this stream, which may lie in another module. */
-function retryFiveTell(progress: RetryFiveProgress): void {
-  retryFiveChannels.channel('dsh-retry-five').publish(progress)
-}
 
 /** Describes anything thrown. The message and code are never empty, or LlmError would refuse them. */
 function retryFiveFailure(thrown: unknown): RetryFiveFailure {

@@ -1,109 +1,81 @@
-// The guard round a model stream, and the cap. It makes every upstream failure
-// an error frame, and counts a step's requests. llm-retry cannot hold the cap,
-// since other listeners and the SDKs' own retries escape its count.
+// The guard round a model stream. It passes the chunks on as they come, and
+// makes an error frame of every attempt that is not accepted.
 
-type RetryFiveOrigin = 'local' | 'upstream'
-
-/** A step's failed attempts of each origin, its requests, and the latest attempt that is yet to be counted. */
-type RetryFiveStep = Record<RetryFiveOrigin | 'requests', number> & {
-  id?: string
-  signal?: AbortSignal
-  latest: { origin: RetryFiveOrigin, requests: number }
-}
-
-/** By agent, for as long as its step fails. */
-const retryFiveSteps = new WeakMap<object, RetryFiveStep>()
-
-/** Returns dsh-llm-retry's listener, if it is mounted. */
-function retryFiveListener(ctx: RetryFiveContext) {
-  return ctx.events?._hooks?.['agent/request-error']?.find(hook => hook.ctx.fiber.name === 'llm-retry')?.callback
-}
-
-/**
- * Whether an error names itself as local. This decides only what the wire cannot: what middleware
- * throws, and the failure of an adapter whose requests do not show. All else is upstream.
- */
-function retryFiveIsLocal(failure: unknown, depth = 0): boolean {
-  const { name, code, message, syscall, cause } = Object(failure) as Record<string, unknown>
-  const beforeSending = /^((MISSING|INVALID)_CREDENTIAL|NO_ADAPTER|ACCOUNT_SIGN_IN_REQUIRED|UNKNOWN_MODEL|UNSUPPORTED_\w+|ATTACHMENT_\w+|IMAGE_OFFLOAD_REQUIRED|INVALID_PREPARED_CALL|INVARIANT)$/
-  const file = /^(E(ACCES|BADF|BUSY|DQUOT|EXIST|FBIG|IO|ISDIR|LOOP|[MN]FILE|NAMETOOLONG|NOENT|NOSPC|NOTDIR|NOTEMPTY|PERM|ROFS|XDEV)|(ERR_)?SQLITE_\w+)\b/
-  return (beforeSending.test(String(code)) && !/response/.test(String(message)))
-    // The conversation could not be saved. These errors have no code.
-    || /^Session\w+Error$/.test(String(name))
-    // dsh-llm calls a Node error UNKNOWN, and keeps the message that starts with its code.
-    || (syscall !== 'connect' && file.test(String(code === 'UNKNOWN' ? message : code)))
-    || (cause !== undefined && depth < 4 && retryFiveIsLocal(cause, depth + 1))
-}
-
-/** Reads one model stream. It ends in exactly one finish frame, unless the user cancels or a local fault is thrown. */
+/** Reads one attempt. It ends in exactly one finish frame, unless the user cancels or a local fault is thrown. */
 async function* retryFiveGuard(
-  ctx: RetryFiveContext,
   agent: object,
+  at: RetryFiveAt,
   request: RetryFiveRequest,
   open: () => AsyncIterable<RetryFiveChunk>,
 ): AsyncGenerator<RetryFiveChunk> {
-  const earlier = retryFiveSteps.get(agent)
-  const before = earlier?.signal?.aborted ? undefined : earlier
-  retryFiveSteps.delete(agent)
-  const wire = retryFiveWire(ctx, request)
-  const reply = retryFiveReply()
+  const step = retryFiveStep(agent, at)
+  retryFiveFailed.delete(agent)
+  if (step.kept && !step.open) {
+    retryFiveSteps.delete(agent)
+    return yield* step.kept.chunks
+  }
+
+  const wire: RetryFiveWire = { provider: request.provider, requests: 0 }
+  const follower = retryFiveFollow()
+  const chunks: RetryFiveChunk[] = []
   let finish: Extract<RetryFiveChunk, { type: 'finish' }> | undefined
-  let failure: RetryFiveFailure | undefined
+  let thrown: RetryFiveFailure | undefined
   let begun = false
+  let checked = true
+  /** Runs a check of ours. If one throws, the reply passes. */
+  function check<Result>(work: () => Result, otherwise: Result): Result {
+    try {
+      return work()
+    } catch {
+      checked = false
+      return otherwise
+    }
+  }
+
   try {
-    for await (const chunk of wire.read(open)) {
+    if (request.signal) retryFiveWires.set(request.signal, wire)
+    for await (const chunk of open()) {
       begun ||= chunk.type !== 'finish' && chunk.type !== 'usage'
       if (chunk.type === 'finish') finish = chunk
-      else if (reply.admits(chunk)) yield chunk
+      const admitted = chunk.type === 'finish' ? undefined : check(() => follower.admit(chunk), chunk)
+      if (admitted === undefined) continue
+      chunks.push(admitted)
+      yield admitted
     }
   } catch (error) {
-    if (request.signal?.aborted || retryFiveIsLocal(error)) throw error
-    failure = retryFiveFailure(error)
+    if (request.signal?.aborted || (retryFiveIsLocal(error) && !step.kept)) throw error
+    thrown = retryFiveFailure(error)
   } finally {
-    wire.stop()
+    if (request.signal) retryFiveWires.delete(request.signal)
+    // Sockets and timers outlive the attempt, and hold its wire.
+    wire.messages = undefined
   }
 
-  const { requests, silent, retryAfterMs } = wire.seen()
-  const failed = (origin: RetryFiveOrigin) =>
-    retryFiveSteps.set(agent, { local: 0, upstream: 0, requests: 0, ...before, latest: { origin, requests: origin === 'local' ? 0 : requests || 1 } })
-  if (failure === undefined && finish !== undefined) {
-    if ('failure' in finish.reason) {
-      failure = finish.reason.failure
-      const reached = requests > 0 || begun || failure.status !== undefined
-      // A sign-in may be renewed for several attempts at once, and a wait may be for somebody else's request.
-      const unsent = silent && failure.code !== 'TIMEOUT' && !failure.message.startsWith('OAuth refresh failed')
-      if (!reached && (unsent || retryFiveIsLocal(failure))) {
-        failed('local')
-        return yield finish
-      }
-    } else {
-      const flaw = reply.flaw(finish.reason.kind)
-      const last = (before?.requests ?? 0) + (requests || 1) >= 6 || retryFiveListener(ctx) === undefined
-      if (flaw === undefined || (flaw.tolerable && last)) return yield finish
-      failure = flaw.failure
-    }
+  const reply = check(follower.end, undefined)
+  const requests = wire.requests || 1
+  const outcome = retryFiveOutcome({
+    kind: finish?.reason.kind,
+    failure: thrown ?? (finish && 'failure' in finish.reason ? finish.reason.failure : undefined),
+    thrown: thrown !== undefined,
+    reply: checked ? reply : undefined,
+    reached: begun || wire.requests > 0,
+    silent: Boolean(wire.watched && !wire.sent),
+    maxTokens: request.maxTokens,
+    firstStep: at.step === 1,
+    mayAsk: at.step !== undefined && step.requests + requests < 6,
+    keptKind: step.kept?.kind,
+  })
+  if (finish) chunks.push(finish)
+  if (outcome === undefined) {
+    retryFiveSteps.delete(agent)
+  } else if (outcome.origin === 'local') {
+    retryFiveFailed.set(agent, { origin: 'local', requests: 0 })
+  } else {
+    const { origin, failure } = outcome
+    retryFiveFailed.set(agent, { origin, requests, reply: origin === 'doubt' ? { chunks, kind: finish?.reason.kind } : undefined })
+    const named = retryFiveFailure({ message: failure.message, code: failure.code === 'UNKNOWN' ? '' : failure.code })
+    const hint = wire.retryAfterMs === undefined ? {} : { providerRetryAfterMs: wire.retryAfterMs }
+    finish = { type: 'finish', reason: { kind: 'error', failure: { ...hint, ...failure, ...named } } }
   }
-  // Unpatched, an end with no finish frame counts as success, and its tool calls run.
-  failure ??= { message: 'The model stream ended before its finish frame', code: 'STREAM_CLOSED' }
-  const { message, code } = retryFiveFailure({ message: failure.message, code: failure.code === 'UNKNOWN' ? '' : failure.code })
-  failed('upstream')
-  const asked = retryAfterMs === undefined ? {} : { providerRetryAfterMs: retryAfterMs }
-  yield { type: 'finish', reason: { kind: 'error', failure: { ...asked, ...failure, message, code } } }
-}
-
-/**
- * Counts the failure that the guard last gave this agent. Returns its origin and which of the step's
- * attempts of that origin it was, or nothing if no other may follow.
- */
-function retryFiveCount(agent: object, at: { turn: number, step: number, signal: AbortSignal }): { origin: RetryFiveOrigin, attempt: number } | undefined {
-  // A failure that came round the guard is in doubt.
-  const step: RetryFiveStep = retryFiveSteps.get(agent) ?? { local: 0, upstream: 0, requests: 0, latest: { origin: 'upstream', requests: 1 } }
-  retryFiveSteps.set(agent, step)
-  const id = `${at.turn}.${at.step}`
-  if (step.id !== id) Object.assign(step, { id, signal: at.signal, local: 0, upstream: 0, requests: 0 })
-  const { origin, requests } = step.latest
-  step.requests += requests
-  if (++step[origin] <= 5 && step.requests < 6) return { origin, attempt: step[origin] }
-  retryFiveSteps.delete(agent)
-  return undefined
+  if (finish) yield finish
 }

@@ -4,6 +4,11 @@
 /** Returns pi-ai's options for one call, changed to report when the request is about to be sent. */
 type RetryFiveWatch = <Options>(model: { api?: string }, options: Options) => Options
 
+/** Tells the guard that is reading this stream, which lies in another module. */
+function retryFiveTell(progress: RetryFiveProgress): void {
+  retryFiveChannels.channel('dsh-retry-five').publish(progress)
+}
+
 /** Runs the body of the adapter's stream method. */
 async function* retryFiveOrigin<Adapter>(
   adapter: Adapter,

@@ -18,51 +18,61 @@ export function apply(ctx: RetryFiveContext): void {
     }
   }
 
-  /** The agents whose next stream is their loop's. */
-  const asking = new WeakSet<object>()
-  /** The agents that were heard of. Another was in mid-request when the plugin started. */
-  const known = new WeakSet<object>()
   /** A patched loop does all of this itself. Several installs may share one home. */
   let patched = false
+  /** Whether the patch or another copy is at work. The home's copy goes before the package's, since older ones do not stand aside. */
+  function standsAside(): boolean {
+    const [copy] = ['retry-five', 'dsh-retry-five'].flatMap(plugin => retryFivePrivate.hooks(ctx, 'agent/request', plugin))
+    return patched || (copy !== undefined && copy.ctx.fiber.uid !== ctx.fiber.uid)
+  }
+  const llmRetry = () => retryFivePrivate.hooks(ctx, 'agent/request-error', 'llm-retry')[0]?.callback
+
+  /** The agents whose next stream is their loop's. */
+  const asking = new WeakMap<object, RetryFiveAt>()
+  /** The agents that were heard of. Another was in mid-request when the plugin started. */
+  const known = new WeakSet<object>()
 
   const first = { prepend: true, global: true }
   const mount = () => [
     ctx.on('llm/stream', (request, next) => {
       const { purpose, sessionId } = request
       const agent = attempt(() => purpose === undefined && sessionId !== undefined && ctx.get('agents')?.get(sessionId))
-      if (agent) known.add(agent)
-      return agent && asking.delete(agent) ? retryFiveGuard(ctx, agent, request, next) : next()
+      if (!agent) return next()
+      const at = asking.get(agent)
+      asking.delete(agent)
+      known.add(agent)
+      return at ? retryFiveGuard(agent, at, request, next) : next()
     }, first),
-    // The guard's own such listener comes too late for the dispatch that the guard is part of.
-    ctx.on('llm/stream', (request, next) => retryFiveReading.getStore() ? retryFiveAtAdapter(request, next) : next(), { global: true }),
 
     ctx.on('agent/request-error', async (payload, next) => {
       patched ||= 'origin' in payload
-      if (patched || !known.has(payload.agent)) return next()
-      const retry = attempt(() => retryFiveSteps.has(payload.agent) && retryFiveListener(ctx))
-      // With no policy llm-retry steps aside, so that each listener is asked once.
-      if (!retry || !Reflect.set(payload, 'retryPolicy', undefined)) {
-        giveUp()
+      if (patched) return next()
+      if (!retryFiveFailed.has(payload.agent)) {
+        if (known.has(payload.agent) && !attempt(standsAside)) giveUp()
         return next()
       }
-      const counted = retryFiveCount(payload.agent, payload)
-      return counted && retryFiveDecide(counted, payload, next, retry)
+      const asked = { ...payload }
+      const retry = attempt(llmRetry)
+      return retryFiveRecover(payload.agent, payload, counted => {
+        // With no policy llm-retry steps aside, so that each listener is asked once.
+        if (retry && retryFivePrivate.takePolicy(payload)) return retryFiveDecide(ctx, counted, asked, next, retry)
+        giveUp()
+        return next()
+      })
     }, first),
   ]
 
   attempt(() => {
-    let mounted = mount()
+    const keepPlaces = retryFivePlaces(ctx, mount)
     ctx.on('agent/request', async (payload, next) => {
       const config = await next()
       attempt(() => {
         known.add(payload.agent)
-        patched ||= String(payload.agent.constructor).includes('retryFive')
-        if (patched) return
-        if (retryFiveListener(ctx) === undefined) return giveUp()
-        // Plugins start in no fixed order, so go to the front again before each request.
-        for (const unmount of mounted) unmount()
-        mounted = mount()
-        asking.add(payload.agent)
+        patched ||= retryFivePrivate.isPatched(payload.agent)
+        if (standsAside()) return
+        if (llmRetry() === undefined) return giveUp()
+        keepPlaces()
+        asking.set(payload.agent, payload)
       })
       return config
     }, first)

@@ -1,108 +1,120 @@
-// Sees the requests that one attempt makes, through Node's diagnostics
-// channels. It replaces nothing, and listens only while the attempt lasts.
+// Sees the requests that an attempt makes, through Node's diagnostics channels.
+// It replaces nothing.
 
-type RetryFiveContext = import('@deepseek-ai/cordis').Context
 type RetryFiveRequest = import('@deepseek-ai/dsh-llm').GenerateOptions
 
-/** One request at the wire. It is `own` if it asks a model for an answer, unlike an upload or a sign-in. */
-type RetryFiveSent = { own: boolean, status?: number, retryAfter?: unknown }
+/** What one attempt did at the wire. */
+type RetryFiveWire = {
+  provider: string
+  /** The messages that last reached an adapter. */
+  messages?: unknown
+  /** Whether a request would show, had one been made. Middleware and other adapters may ask a child process. */
+  watched?: boolean
+  /** Whether any request was made, be it an upload or a sign-in. */
+  sent?: boolean
+  /** Whether a request to the model is under way or has succeeded. Until it fails, any other request is somebody else's. */
+  busy?: boolean
+  /** The requests to the model that have succeeded or failed. */
+  requests: number
+  retryAfterMs?: number | undefined
+}
 
-/** Names the attempt whose stream is being read. Sockets and timers outlive it and keep the name, so it holds nothing. */
-const retryFiveReading = new (process.getBuiltinModule('node:async_hooks').AsyncLocalStorage)<symbol | undefined>()
+/** The attempts that are being read, by their turn's signal. Middleware that copies a request keeps that. */
+const retryFiveWires = new WeakMap<object, RetryFiveWire>()
+
+/** The attempt whose adapter is running. */
+const retryFiveReading = new (process.getBuiltinModule('node:async_hooks').AsyncLocalStorage)<RetryFiveWire>()
+
+/** The requests that are yet to be answered. One is `own` if it asks the model, unlike an upload or a sign-in. */
+const retryFiveAsked = new WeakMap<object, { wire: RetryFiveWire, own: boolean }>()
 
 /** The providers that may speak over a WebSocket, which shows nothing when it is used again. */
 const retryFiveSockets = new Set(['openai-codex'])
 
-/** Whether an adapter is one of DSH's own two. Minified, pi-ai's is known by its methods. */
-function retryFiveIsOwn(adapter: object = {}): boolean {
-  return /^(PiAi|DeepSeek)Adapter$/.test(adapter.constructor.name) || ('profileOf' in adapter && 'modelOf' in adapter)
+/** Returns the wait in ms that a response's headers ask for. */
+function retryFiveRetryAfter(header: (name: string) => unknown, now: number): number | undefined {
+  const text = String(header('retry-after')).trim()
+  const date = Date.parse(text.endsWith('GMT') ? text : `${text} GMT`)
+  const waits = [Number(String(header('retry-after-ms'))), /^[\d.]+$/.test(text) ? Number(text) * 1000 : date - now]
+  return waits.find(ms => ms > 0 && Number.isFinite(ms))
 }
 
-/** Opens a stream and makes each read of it under the name of an attempt, or of none. */
-function retryFiveWithin(attempt: symbol | undefined, open: () => AsyncIterable<RetryFiveChunk>): AsyncIterable<RetryFiveChunk> {
-  const reads = retryFiveReading.run(attempt, () => open()[Symbol.asyncIterator]())
+function retryFiveStarted(request: object, method: unknown, path: unknown, upgrade?: unknown): void {
+  const wire = retryFiveReading.getStore()
+  if (wire === undefined) return
+  wire.sent = true
+  if (upgrade) retryFiveSockets.add(wire.provider)
+  if (wire.busy) return
+  const own = method === 'POST' && /(\/(completions|messages|responses|converse-stream)|:stream\w+)\/?(\?|$)/.test(String(path))
+  wire.busy = own
+  retryFiveAsked.set(request, { wire, own })
+}
+
+/** Notes a request's answer, or with no status that it got none. */
+function retryFiveAnswered(request: object, status = 0, headers: any = {}): void {
+  const { wire, own } = retryFiveAsked.get(request) ?? {}
+  if (wire === undefined || (status >= 100 && status < 200)) return
+  retryFiveAsked.delete(request)
+  // Over HTTP/1, undici lists names and values by turns.
+  const header = (name: string) => Array.isArray(headers)
+    ? headers.find((_, i) => i % 2 === 1 && String(headers[i - 1]).toLowerCase() === name)
+    : headers[name]
+  wire.retryAfterMs = status >= 400 ? retryFiveRetryAfter(header, Date.now()) : undefined
+  if (!own) return
+  wire.busy = status >= 200 && status < 300
+  const redirected = status >= 300 && status < 400
+  if (!redirected) wire.requests++
+}
+
+/** Notes what a patched pi-ai tells. */
+function retryFiveProgressed(progress: RetryFiveProgress): void {
+  const wire = retryFiveReading.getStore()
+  if (wire) wire.watched = 'preparing' in progress || (!progress.sendsBy.includes('codex') && retryFiveShows(wire))
+}
+
+function retryFiveShows({ provider }: RetryFiveWire): boolean {
+  return !retryFiveSockets.has(provider) && retryFivePrivate.fetchShows()
+}
+
+/** Runs an adapter in the name of its attempt, if it has one. A title or a summary is no part of an attempt. */
+function retryFiveAtAdapter(ctx: RetryFiveContext, request: RetryFiveRequest, next: () => AsyncIterable<RetryFiveChunk>): AsyncIterable<RetryFiveChunk> {
+  const wire = request.signal && retryFiveWires.get(request.signal)
+  if (wire === undefined || request.purpose !== undefined) return next()
+  // Middleware may have asked a model for something else first.
+  if (wire.busy || wire.messages !== request.messages) wire.requests = 0
+  wire.busy = false
+  wire.messages = request.messages
+  wire.watched = retryFiveShows(wire) && retryFivePrivate.isOwnAdapter(ctx, request.provider)
+
+  const reads = retryFiveReading.run(wire, () => next()[Symbol.asyncIterator]())
   return {
     [Symbol.asyncIterator]: () => ({
-      next: () => retryFiveReading.run(attempt, () => reads.next()),
+      next: () => retryFiveReading.run(wire, () => reads.next()),
       return: async () => await reads.return?.() ?? { done: true, value: undefined },
     }),
   }
 }
 
-/** Listens on llm/stream, next to the adapter. A title is asked for from inside an attempt, at the same address, and is no part of it. */
-function retryFiveAtAdapter({ provider, purpose }: RetryFiveRequest, next: () => AsyncIterable<RetryFiveChunk>): AsyncIterable<RetryFiveChunk> {
-  if (purpose !== undefined) return retryFiveWithin(undefined, next)
-  retryFiveTell({ provider })
-  return retryFiveWithin(retryFiveReading.getStore(), next)
-}
-
-/** Watches one attempt, from `read` until `stop`. */
-function retryFiveWire(ctx: RetryFiveContext, { provider }: RetryFiveRequest) {
-  const attempt = Symbol()
-  const mine = () => retryFiveReading.getStore() === attempt
-  const sent = new Map<object, RetryFiveSent>()
-  const stops: (() => unknown)[] = []
-
-  /** Whether a request would show, had one been made. Middleware and other adapters may ask a child process. */
-  let watched = false
-  function progressed(progress: RetryFiveProgress): void {
-    if (!mine()) return
-    // Middleware may have asked a model for something else first.
-    if ('provider' in progress) for (const earlier of sent.values()) earlier.own &&= earlier.status !== 200
-    const visible = !retryFiveSockets.has(provider) && String(globalThis.fetch).includes('internal/deps/undici')
-    const { adapters } = ctx.get('llm') as unknown as { adapters: Map<string, { adapter: object }> }
-    watched = 'preparing' in progress
-      || (visible && ('sendsBy' in progress ? !progress.sendsBy.includes('codex') : retryFiveIsOwn(adapters?.get(progress.provider)?.adapter)))
+/** Listens to the wire for as long as the plugin of ctx lives. */
+function retryFiveListen(ctx: RetryFiveContext): void {
+  const listeners: Record<string, (message: any) => void> = {
+    'undici:request:create': ({ request }) => retryFiveStarted(request, request.method, request.path, request.upgrade),
+    'undici:request:headers': ({ request, response }) => retryFiveAnswered(request, response.statusCode, response.headers),
+    'undici:request:error': ({ request }) => retryFiveAnswered(request),
+    'http.client.request.created': ({ request }) => retryFiveStarted(request, request.method, request.path),
+    'http.client.response.finish': ({ request, response }) => retryFiveAnswered(request, response.statusCode, response.headers),
+    'http.client.request.error': ({ request }) => retryFiveAnswered(request),
+    'http2.client.stream.created': ({ stream, headers }) => retryFiveStarted(stream, headers[':method'], headers[':path']),
+    'http2.client.stream.finish': ({ stream, headers }) => retryFiveAnswered(stream, headers[':status'], headers),
+    'http2.client.stream.close': ({ stream }) => retryFiveAnswered(stream),
+    'dsh-retry-five': retryFiveProgressed,
   }
-  function started(request: object, method: unknown, path: unknown, upgrade?: unknown): void {
-    if (!mine()) return
-    if (upgrade) retryFiveSockets.add(provider)
-    const asksModel = /(\/(completions|messages|responses|converse-stream)|:stream\w+)\/?(\?|$)/
-    sent.set(request, { own: method === 'POST' && asksModel.test(String(path)) })
-  }
-  function answered(request: object, status: number, retryAfter: unknown): void {
-    Object.assign(sent.get(request) ?? {}, { status, retryAfter })
-  }
-  function listen(channel: string, listener: (message: any) => void): void {
+  for (const [channel, listener] of Object.entries(listeners)) {
     // A subscriber's throw would end the process.
     const safely = (message: unknown) => { try { listener(message) } catch {} }
-    retryFiveChannels.subscribe(channel, safely)
-    stops.push(() => retryFiveChannels.unsubscribe(channel, safely))
-  }
-
-  return {
-    read(open: () => AsyncIterable<RetryFiveChunk>): AsyncIterable<RetryFiveChunk> {
-      listen('undici:request:create', ({ request }) => started(request, request.method, request.path, request.upgrade))
-      listen('undici:request:headers', ({ request, response: { statusCode, headers } }) => sent.has(request) && answered(request, statusCode,
-        headers['retry-after'] ?? headers.find?.((_: unknown, i: number) => i % 2 && /^retry-after$/i.test(headers[i - 1]))))
-      listen('http.client.request.created', ({ request }) => started(request, request.method, request.path))
-      listen('http.client.response.finish', ({ request, response }) => answered(request, response.statusCode, response.headers['retry-after']))
-      listen('http2.client.stream.created', ({ stream, headers }) => started(stream, headers[':method'], headers[':path']))
-      listen('http2.client.stream.finish', ({ stream, headers }) => answered(stream, headers[':status'], headers['retry-after']))
-      listen('dsh-retry-five', progressed)
-      stops.push(ctx.on('llm/stream', (request, next) => mine() ? retryFiveAtAdapter(request, next) : next(), { global: true }))
-      return retryFiveWithin(attempt, open)
-    },
-
-    stop(): void {
-      for (const stop of stops) stop()
-    },
-
-    /** Says what was seen. Requests are the model's own, without redirects. */
-    seen() {
-      const all = [...sent.values()]
-      const own = all.filter(request => request.own)
-      // Another's adapter may run a whole agent, whose earlier answers are not tries at this one.
-      const tries = own.filter(({ status = 0 }, i) => i === own.length - 1 || status < 200 || status >= 400 || (watched && status < 300))
-      const { status = 0, retryAfter } = own.at(-1) ?? all.at(-1) ?? {}
-      const asked = String(status >= 400 && retryAfter).trim()
-      const retryAfterMs = /^[\d.]+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked.replace(/(?<!GMT)$/, ' GMT')) - Date.now()
-      return {
-        requests: tries.length,
-        /** No request was made, where one would have shown. */
-        silent: watched && all.length === 0,
-        retryAfterMs: retryAfterMs > 0 && Number.isFinite(retryAfterMs) ? retryAfterMs : undefined,
-      }
-    },
+    ctx.effect(() => {
+      retryFiveChannels.subscribe(channel, safely)
+      return () => retryFiveChannels.unsubscribe(channel, safely)
+    })
   }
 }

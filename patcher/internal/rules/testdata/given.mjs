@@ -1,11 +1,17 @@
-// What the scripts are given: the plugin's module, and the real packages.
+// What the scripts are given: the plugin's module with every helper exported,
+// the package's module, and perhaps the folder of a real release.
 
-import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { isolate } from '../../selftest/js/isolate.mjs'
+import { openPackages } from '../../selftest/js/packages.mjs'
 
-const [module, harness] = process.argv.slice(2)
-const { resolve } = createRequire(join(harness, 'index.js'))
+const [temp, release] = process.argv.slice(2)
+const folder = name => [name, join(release, 'node_modules/@deepseek-ai', name)]
 
-export const plugin = await import(pathToFileURL(module))
-export const packages = { load: name => import(pathToFileURL(resolve(`@deepseek-ai/${name}`))), has: name => !/native|projection|api-key/.test(name) }
+export const load = name => import(pathToFileURL(join(temp, name)))
+export const plugin = await load('plugin.mjs')
+export const tree = release
+
+isolate(temp)
+export const packages = release && await openPackages({ temp, packages: Object.fromEntries(['dsh-llm-pi-ai', 'dsh-agent-loop', 'dsh-llm-retry'].map(folder)) })

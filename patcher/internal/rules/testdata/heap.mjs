@@ -3,6 +3,7 @@
 
 import assert from 'node:assert/strict'
 import { hasSubscribers } from 'node:diagnostics_channel'
+import { after, test } from 'node:test'
 import { Harness, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
 import { answer, refuse } from '../../selftest/js/replies.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
@@ -15,16 +16,18 @@ const harness = await Harness.start(packages, false)
 await harness.mountAdapter('deepseek', server.url)
 const { ctx } = harness
 const agent = {}
+const { signal } = new AbortController()
+const listening = await ctx.plugin(own => void plugin.retryFivePlaces(own, () => []))
 const globals = () => Reflect.ownKeys(globalThis).filter(key => !String(key).includes('undici'))
 const before = globals()
 
 async function run(steps) {
   for (let step = 0; step < steps; step++) {
     for (const want of ['error', 'stop']) {
-      const request = { provider: PROVIDERS.deepseek, model: MODEL, messages: [] }
-      const chunks = await Array.fromAsync(plugin.retryFiveGuard(ctx, agent, request, () => ctx.llm.stream(request)))
+      const request = { provider: PROVIDERS.deepseek, model: MODEL, messages: [], signal }
+      const chunks = await Array.fromAsync(plugin.retryFiveGuard(agent, { turn: 1, step }, request, () => ctx.llm.stream(request)))
       assert.equal(chunks.at(-1).reason.kind, want)
-      if (want === 'error') assert.equal(plugin.retryFiveCount(agent, { turn: 1, step }).attempt, 1)
+      if (want === 'error') await plugin.retryFiveRecover(agent, { turn: 1, step }, async ({ attempt }) => assert.equal(attempt, 1))
     }
   }
   server.requests.fill('')
@@ -32,12 +35,20 @@ async function run(steps) {
   return process.memoryUsage().heapUsed
 }
 
-const warm = await run(WARM)
-const grown = await run(STEPS) - warm
-console.log(`the heap grew by ${grown} bytes in ${STEPS} steps`)
-// Holding one listener for each request is several times this.
-assert.ok(grown < 1_500_000)
-assert.equal(hasSubscribers('undici:request:create'), false)
-assert.deepEqual(ctx.events._hooks['llm/stream'], [])
-assert.deepEqual(globals(), before)
-process.exit()
+test('the heap does not grow', async t => {
+  const warm = await run(WARM)
+  const grown = await run(STEPS) - warm
+  t.diagnostic(`it grew by ${grown} bytes in ${STEPS} steps`)
+  // Holding one listener for each request is several times this.
+  assert.ok(grown < 1_500_000)
+  assert.deepEqual(globals(), before)
+})
+
+test('nothing listens once the plugin is gone', async () => {
+  const listeners = () => [hasSubscribers('undici:request:create'), ctx.events._hooks['llm/stream'].length]
+  assert.deepEqual(listeners(), [true, 1])
+  await listening.dispose()
+  assert.deepEqual(listeners(), [false, 0])
+})
+
+after(() => harness.quit().then(() => server.close()))

@@ -1,11 +1,12 @@
 // Where the plugin lacks something that it needs, DSH works as it does without
-// the plugin, with one warning. An unhandled rejection ends this script.
+// the plugin, with one warning. Of several copies, one is at work.
 
 import assert from 'node:assert/strict'
+import { test } from 'node:test'
 import { Harness, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
-import { finish, reasoning, refuse, start, stream } from '../../selftest/js/replies.mjs'
+import { answer, finish, reasoning, refuse, start, stream } from '../../selftest/js/replies.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
-import { packages, plugin } from './given.mjs'
+import { load, packages, plugin } from './given.mjs'
 
 let warnings
 console.warn = () => warnings++
@@ -15,57 +16,61 @@ const without = (missing, instead = () => () => {}) => ctx => ctx.extend({
   on(name, ...rest) { return name === missing ? instead() : ctx.on(name, ...rest) },
 })
 
-/** Runs two turns, which unpatched DSH ends after one request each, and the second as a success. */
-async function twoTurns({ retry = true, seenAs = ctx => ctx }) {
+/** Starts DSH and a conversation. Returns a function that runs a turn, and gives its requests, its logged retries and its end. */
+async function boot(t, script, { retry = true, first = () => {} } = {}) {
   warnings = 0
-  const server = new ModelServer([refuse(401), stream(start, reasoning('thought'), finish('stop'))], false)
+  const server = new ModelServer(script, false)
   await server.listen()
   const harness = await Harness.start(packages, false)
-  await harness.ctx.plugin({ name: plugin.name, apply: ctx => plugin.apply(seenAs(ctx)) })
+  t.after(() => harness.quit().then(() => server.close()))
+  await first(harness.ctx)
   await harness.mountAdapter('deepseek', server.url)
   if (retry) await harness.mount('dsh-llm-retry')
   await harness.mount('dsh-agent-loop', { agents: [] })
   const agent = await harness.create('conversation', { provider: PROVIDERS.deepseek, model: MODEL })
-  for (const text of ['one', 'two']) await harness.say(agent, [{ type: 'text', text }])
-  const ends = agent.session.events.filter(({ type }) => type === 'turn/end').map(({ data }) => data.reason.kind)
-  await harness.quit()
-  return { requests: server.requests.length, ends, warnings }
+  async function turn() {
+    const [requests, events] = [server.requests.length, agent.session.events.length]
+    await harness.say(agent, [{ type: 'text', text: 'Go.' }])
+    const logged = agent.session.events.slice(events)
+    return [server.requests.length - requests, logged.filter(({ type }) => type === 'llm/retry').length, logged.at(-1).data.reason.kind].join(' ')
+  }
+  return { ctx: harness.ctx, turn }
 }
 
-for (const [name, lack] of Object.entries({
+for (const [name, { retry, seenAs = ctx => ctx }] of Object.entries({
   'llm-retry': { retry: false },
   'agent/request': { seenAs: without('agent/request') },
   'llm/stream': { seenAs: without('llm/stream') },
   'a way to listen': { seenAs: without('agent/request-error', () => { throw new Error('no such event') }) },
   'the agents service': { seenAs: ctx => ctx.extend({ get: name => name === 'agents' ? undefined : ctx.get(name) }) },
   'llm-retry on agent/request-error': { seenAs: ctx => ctx.extend({ events: { _hooks: {} }, on: ctx.on }) },
-})) assert.deepEqual(await twoTurns(lack), { requests: 2, ends: ['error', 'completed'], warnings: 1 }, `without ${name}`)
-
-// Started in mid-request, as when its row is added while DSH runs, it has nothing to warn of.
-{
-  warnings = 0
-  const harness = await Harness.start(packages, false)
-  const server = new ModelServer([async exchange => {
-    await harness.ctx.plugin(plugin)
-    refuse(401)(exchange)
-  }], false)
-  await server.listen()
-  await harness.mountAdapter('deepseek', server.url)
-  await harness.mount('dsh-llm-retry')
-  await harness.mount('dsh-agent-loop', { agents: [] })
-  await harness.say(await harness.create('late', { provider: PROVIDERS.deepseek, model: MODEL }), [{ type: 'text', text: 'one' }])
-  assert.deepEqual([server.requests.length, warnings], [1, 0])
+})) {
+  test(`without ${name}`, async t => {
+    const first = ctx => ctx.plugin({ name: plugin.name, apply: own => plugin.apply(seenAs(own)) })
+    const { turn } = await boot(t, [refuse(401), stream(start, reasoning('thought'), finish('stop'))], { retry, first })
+    assert.deepEqual([await turn(), await turn(), warnings], ['1 0 error', '1 0 completed', 1])
+  })
 }
 
-// The table cannot sign in to a provider, so this gives the guard the frames that pi-ai gives before it sends.
-const harness = await Harness.start(packages, false)
-const { LlmAdapter, LlmError } = await packages.load('dsh-llm')
-harness.ctx.llm.registerAdapter(['p'], new class PiAiAdapter extends LlmAdapter {
-  stream({ model: message }) { throw new LlmError(message, 'TRANSPORT') }
-}())
-for (const [model, origin] of [['OAuth refresh failed for p: fetch failed', 'upstream'], ['Connection error.', 'local']]) {
-  const [agent, request] = [{}, { provider: 'p', model, messages: [] }]
-  await Array.fromAsync(plugin.retryFiveGuard(harness.ctx, agent, request, () => harness.ctx.llm.stream(request)))
-  assert.equal(plugin.retryFiveCount(agent, { turn: 1, step: 1 }).origin, origin, model)
+test('started in mid-request, it has nothing to warn of', async t => {
+  const { ctx, turn } = await boot(t, [exchange => ctx.plugin(plugin).then(() => refuse(401)(exchange))])
+  assert.deepEqual([await turn(), warnings], ['1 0 error', 0])
+})
+
+const { setTimeout } = globalThis
+globalThis.setTimeout = (callback, ms, ...args) => setTimeout(callback, ms >= 450 && ms <= 10_000 ? 1 : ms, ...args)
+const copies = { home: plugin, package: await load('package.mjs'), again: await load('again.mjs'), old: await load('old.mjs') }
+
+for (const names of [['home', 'package'], ['package', 'home'], ['old', 'package'], ['package', 'old'], ['home', 'again'], ['package', 'package']]) {
+  for (const removed of [0, 1]) {
+    test(`${names.join(' and ')}, then without number ${removed + 1}`, async t => {
+      const six = [...Array(5).fill(refuse(401)), answer]
+      const { ctx, turn } = await boot(t, [...six, ...six])
+      const fibers = []
+      for (const name of names) fibers.push(await ctx.plugin(copies[name]))
+      assert.equal(await turn(), '6 5 completed')
+      await fibers[removed].dispose()
+      assert.deepEqual([await turn(), warnings], ['6 5 completed', 0])
+    })
+  }
 }
-process.exit()

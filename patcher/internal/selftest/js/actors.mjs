@@ -86,13 +86,13 @@ export const alwaysRetries = trial => trial.ctx.on('agent/request-error', async 
 /** @type {Actor} */
 export const recoveryThrows = trial => trial.ctx.on('agent/request-error', async () => { throw new Error('a broken plugin') })
 
-/** @type {(fails?: boolean) => Actor} */
-export const tool = fails => async trial => {
+/** @type {(options?: { fails?: boolean, required?: true }) => Actor} `required` is said of its one argument. */
+export const tool = ({ fails, required } = {}) => async trial => {
   const { defineTool } = await trial.packages.load('dsh-tools')
   trial.ctx.tools.register(defineTool({
     name: TOOL,
     description: 'Counts its runs.',
-    parameters: { text: { type: 'string' } },
+    parameters: { text: { type: 'string', ...required && { required } } },
     output: { schema: { type: 'string' }, render: (/** @type {unknown} */ _args, /** @type {string} */ text) => [{ type: 'text', text }] },
     async execute(/** @type {{ text?: string }} */ { text = '' }) {
       trial.toolRuns++

@@ -4,8 +4,8 @@
 import { request } from 'node:http'
 import * as act from './actors.mjs'
 import { Harness } from './harness.mjs'
-import { answer, errorFrame, page, redirect, refuse, slowDown, start, stream } from './replies.mjs'
-import { failsForEver, localFault, recovers, refusedForEver } from './rows.mjs'
+import { answer, cut, errorFrame, page, partial, redirect, refuse, reset, slowDown, start, stream } from './replies.mjs'
+import { failsForEver, localFault, patient, recovers, refusedForEver } from './rows.mjs'
 
 /**
  * @typedef {import('./rows.mjs').Row} Row
@@ -63,6 +63,29 @@ const routesByModel = trial => trial.ctx.on('agent/request', async (/** @type {a
   return next()
 })
 
+/** Posts to a chat, at a path like a model's, before the request and with each chunk. */
+const postsToChat = act.middleware(async function* (next, trial) {
+  await post(trial, '/rooms/1/messages')
+  for await (const chunk of next()) {
+    await post(trial, '/rooms/1/messages')
+    yield chunk
+  }
+})
+
+/** Makes every fetch of the process wait in a queue, which a timer empties. */
+function queueRequests() {
+  void Response
+  const key = Symbol.for('undici.globalDispatcher.1')
+  const agent = Reflect.get(globalThis, key)
+  /** @type {unknown[][]} */
+  const queue = []
+  setInterval(() => { for (const args of queue.splice(0)) agent.dispatch(...args) }, 5).unref()
+  Reflect.set(globalThis, key, { dispatch: (/** @type {unknown[]} */ ...args) => queue.push(args) > 0 })
+}
+
+/** @type {(reply: import('./replies.mjs').Reply) => Row} */
+const queued = reply => failsForEver(reply, { setUp: queueRequests, named: true })
+
 /** Fails in the adapter's place, as a gateway that talks to a child process does. */
 const answersItself = act.middleware(async function* () {
   yield { type: 'finish', reason: { kind: 'error', failure: { message: 'it failed', code: 'TRANSPORT' } } }
@@ -109,7 +132,12 @@ const shared = {
   'retry-after-10s': retryAfter('10', [10_000]),
   'retry-after-date': recovers([slowDown(soon)], { waits: [[2000, 10_000]] }),
   'retry-after-past': retryAfter('Sun, 06 Nov 1994 08:49:37 GMT'),
-  'retry-after-huge': refusedForEver(slowDown(() => '3600'), { waits: Array(5).fill(10_000), check: logsNoInventedHeader }),
+  'retry-after-huge': refusedForEver(slowDown(() => '3600'), { waits: Array(5).fill(10_000) }),
+  'retry-after-short': refusedForEver(slowDown(() => '1'), { waits: [1000, 1000, 2000, 4000, 8000] }),
+  'retry-after-ms': recovers([refuse(429, 'slow_down', { 'retry-after-ms': '2500' })], { waits: [2500] }),
+  'retry-after-long-waits': recovers(['45', '1', '3600'].map(seconds => slowDown(() => seconds)), {
+    provider: { retryPolicy: patient }, waits: [45_000, 10_000, 60_000], unpatched: 'unseen',
+  }),
   'retry-after-once': recovers([slowDown(() => '3'), refuse(503)], { waits: [3000, undefined] }),
   'retry-after-absent': recovers([refuse(429)], { check: logsNoInventedHeader }),
 
@@ -117,6 +145,7 @@ const shared = {
     fetch: send => send().then(response => response.arrayBuffer()).then(() => send()), check: attempts(3), unpatched: 'unseen',
   }),
   'title-not-counted': refusedForEver(refuse(401), { setUp: asksForTitle }),
+  'chat-posts-not-counted': failsForEver(cut(start, ...Array(8).fill(partial)), { setUp: postsToChat }),
 
   'port-that-fetch-refuses': localFault(undefined, { provider: { baseURL: BLOCKED_URL } }),
   'unreadable-key-store': localFault(undefined, { setUp: unreadableKeys }),
@@ -130,7 +159,10 @@ const shared = {
 function awsOnLoopback() {
   Object.assign(process.env, { AWS_EC2_METADATA_DISABLED: 'true', AWS_REGION: 'us-east-1', AWS_ACCESS_KEY_ID: 'id', AWS_SECRET_ACCESS_KEY: 'secret' })
 }
-const bedrock = { catalog: 'amazon-bedrock', provider: { apiKeyEnv: undefined }, http2: true, setUp: awsOnLoopback, ours: true }
+const bedrock = { catalog: 'amazon-bedrock', provider: { apiKeyEnv: undefined }, http2: true, setUp: awsOnLoopback }
+
+/** @type {import('./replies.mjs').Reply} */
+const cutAtOnce = ({ response }) => void response.destroy()
 
 /** pi-ai reads an account from this provider's key. */
 function codexOnLoopback(/** @type {Trial} */ trial) {
@@ -145,7 +177,7 @@ const own = {
     // Each attempt is a redirect and a refusal.
     'redirect-not-counted': refusedForEver(answer, { script: Array(6).fill([redirect, refuse(401)]).flat(), requests: 12 }),
     'side-request-not-counted': refusedForEver(answer, { script: Array(6).fill([answer, refuse(401)]).flat(), setUp: asksAside, requests: 12 }),
-    'router-not-counted': refusedForEver(answer, { script: [answer, refuse(401)], setUp: routesByModel, requests: 7, waits: 'any', ours: true }),
+    'router-not-counted': refusedForEver(answer, { script: [answer, refuse(401)], setUp: routesByModel, requests: 7, waits: 'any' }),
     'upload-not-counted': refusedForEver(refuse(401), {
       setUp: act.middleware(async function* (next, trial) {
         await post(trial, '/files')
@@ -153,7 +185,7 @@ const own = {
       }),
     }),
     'other-adapter-retry-after': failsForEver(slowDown(() => '4'), {
-      ...unregistered, setUp: otherAdapter(trial => post(trial, '/chat/completions')), waits: Array(5).fill(4000),
+      ...unregistered, setUp: otherAdapter(trial => post(trial, '/chat/completions')), waits: [4000, 4000, 4000, 4000, 8000],
     }),
     'other-adapter-unseen': failsForEver(answer, { ...unregistered, setUp: otherAdapter(async () => {}), unsent: true }),
     // It makes three requests that succeed, and then fails.
@@ -162,13 +194,14 @@ const own = {
     }),
 
     'bedrock-retries-too': failsForEver(refuse(503), { ...bedrock, check: attempts(2), unpatched: 'unseen' }),
-    'bedrock-retry-after': failsForEver(refuse(403, 'refused', { 'retry-after': '4' }), { ...bedrock, waits: Array(5).fill(4000) }),
-    'responses-retry-after': { ...retryAfter('4', [4000]), provider: { api: 'openai-responses' }, ours: true },
-    'messages-retry-after': { ...retryAfter('4', [4000]), provider: { api: 'anthropic-messages' }, ours: true },
-    'gemini-retry-after': { ...retryAfter('4', [4000]), catalog: 'google', ours: true },
+    'bedrock-retries-a-reset': failsForEver(cutAtOnce, { ...bedrock, unpatched: 'unseen' }),
+    'bedrock-retry-after': failsForEver(refuse(403, 'refused', { 'retry-after': '4' }), { ...bedrock, waits: [4000, 4000, 4000, 4000, 8000] }),
+    'responses-retry-after': { ...retryAfter('4', [4000]), provider: { api: 'openai-responses' } },
+    'messages-retry-after': { ...retryAfter('4', [4000]), provider: { api: 'anthropic-messages' } },
+    'gemini-retry-after': { ...retryAfter('4', [4000]), catalog: 'google' },
     // The second turn's first request goes over the socket of the first, and shows nothing.
     'websocket-reused': recovers([answer, stream(start, errorFrame('never_seen_before'))], {
-      catalog: 'openai-codex', provider: { apiKeyEnv: 'TEST_CODEX_KEY', transport: 'websocket' }, setUp: codexOnLoopback, drive: act.twoTurns, ours: true,
+      catalog: 'openai-codex', provider: { apiKeyEnv: 'TEST_CODEX_KEY', transport: 'websocket' }, setUp: codexOnLoopback, drive: act.twoTurns,
     }),
 
     'many-conversations': failsForEver(page(400, ''), {
@@ -176,10 +209,15 @@ const own = {
       drive: trial => Promise.all(Array.from({ length: 200 }, async (_, i) => trial.say(await trial.open(`conversation-${i}`)))),
       check: trial => trial.attempts.every(({ number }) => number <= 6) || 'a conversation made more than 6 attempts',
       invariants: false,
-      ours: true,
+      named: true,
     }),
+    'queued-503': queued(refuse(503)),
+    'queued-401': queued(refuse(401)),
+    'queued-reset': queued(reset),
   },
   'deepseek': {
+    'queued-418': queued(refuse(418)),
+    'queued-reset': queued(reset),
     'malformed-base-url': refusedSetting('deepseek', { baseURL: 'not a url' }, { baseURL: BLOCKED_URL }),
     // An adapter that uploads the picture uploads it again, and asks again, by itself.
     'file-not-found': failsForEver(refuse(400, 'file not found'), {

@@ -8,15 +8,16 @@ import {
   answer, call, cut, errorFrame, finish, garbage, longAnswer, novelBlock, overflow, page, partial, refuse, reset, silence, stall, start, stream,
   toolCall,
 } from './replies.mjs'
-import { failsForEver, hasty, localFault, recovers, refusedForEver, unlimited } from './rows.mjs'
+import { failsForEver, hasty, localFault, patient, recovers, refusedForEver, unlimited } from './rows.mjs'
 import { http2Dispatcher } from './server.mjs'
+import { SHIPPED } from './shipped.mjs'
 import { IDLE_TIMEOUT_MS } from './trial.mjs'
 
 /**
  * @typedef {import('./harness.mjs').Adapter} Adapter
  * @typedef {import('./replies.mjs').Reply} Reply
  * @typedef {import('./rows.mjs').Row} Row
- * @typedef {Row & { id: string, adapter: Adapter }} Case
+ * @typedef {Row & { id: string, adapter: Adapter, ours?: boolean }} Case Only the project's own tests run one that is `ours`.
  */
 
 /** @type {(setUp: act.Actor, more?: Partial<Row>) => Row} */
@@ -37,6 +38,9 @@ const interrupted = (interrupt, moment) => ({
   check: act.stoppedAtOnce,
   unpatched: 'same',
 })
+
+/** @type {(ms: number) => [number, number]} */
+const about = ms => [ms * 0.9, ms * 1.1]
 
 /** @type {(count: number) => Reply[]} */
 const refusals = count => Array(count).fill(refuse(401))
@@ -91,6 +95,8 @@ const shared = adapter => {
     'policy-unlimited': underPolicy(unlimited),
     'policy-own-list': underPolicy({ mode: 'normal', retryableCodes: ['TIMEOUT'] }),
     'policy-own-delays': underPolicy({ mode: 'normal', maxRetries: 20, backoff: hasty }),
+    'policy-long-waits': { ...underPolicy(patient), waits: [5000, 10_000, 20_000, 40_000, 60_000] },
+    'policy-long-waits-any-code': recovers(refusals(2), { provider: { retryPolicy: { ...patient, mode: 'always' } }, waits: [5000, 10_000] }),
     'policy-absent': refusedForEver(refuse(503), { route: { provider: act.UNREGISTERED }, setUp: act.relay }),
 
     'error-changes': refusedForEver(reset, {
@@ -102,7 +108,7 @@ const shared = adapter => {
     'quit-in-request': interrupted(act.quit, 'request'),
     'quit-in-wait': interrupted(act.quit, 'wait'),
 
-    'tool-fails': recovers([toolCall], { setUp: act.tool(true), toolRuns: 1, check: act.toolResultSent }),
+    'tool-fails': recovers([toolCall], { setUp: act.tool({ fails: true }), toolRuns: 1, check: act.toolResultSent }),
     'tool-runs-once': recovers([toolCall, ...refusals(2)], { setUp: act.tool(), toolRuns: 1, check: act.toolResultSent }),
     'failed-stream-discarded': recovers([stream(start, partial, call), cut(start, partial, call)], { setUp: act.tool() }),
 
@@ -117,9 +123,9 @@ const shared = adapter => {
     'unreadable-attachment': localFault(undefined, { provider: act.seesPictures(adapter), content: act.PICTURE, setUp: act.unreadableAttachments }),
 
     'overflow-compacted': recovers([answer, overflow], { setUp: act.compaction, drive: act.twoTurns, waits: [0], check: act.compacted }),
-    // The first turn's request, then six.
+    // The first turn's request, then six. The waits start after the compaction.
     'overflow-for-ever': refusedForEver(overflow, {
-      script: [answer, overflow], requests: 7, setUp: act.compaction, drive: act.twoTurns, waits: [0], check: act.compacted,
+      script: [answer, overflow], requests: 7, setUp: act.compaction, drive: act.twoTurns, waits: [0, ...[500, 1000, 2000, 4000].map(about)], check: act.compacted,
     }),
     'finish-length': { script: [longAnswer], requests: 1, ends: 'max-tokens' },
 
@@ -140,7 +146,7 @@ const own = {
     'adapter-throws': refusedForEver(answer, {
       route: { provider: act.UNREGISTERED }, setUp: act.throwingAdapter, unsent: true, code: 'UPSTREAM_ERROR',
     }),
-    'middleware-throws-when-made': brokenMiddleware(act.throwsWhenMade, { unsent: true, quotes: true, code: 'UPSTREAM_ERROR' }),
+    'middleware-throws-when-made': brokenMiddleware(act.throwsWhenMade, { unsent: true, quotes: true, code: 'UPSTREAM_ERROR', pluginLast: true }),
     'middleware-throws-when-read': brokenMiddleware(act.throwsWhenRead(), { quotes: true, code: 'UPSTREAM_ERROR' }),
     'middleware-throws-own-code': brokenMiddleware(act.throwsWhenRead('GATEWAY_DOWN'), { quotes: true, code: 'GATEWAY_DOWN' }),
     'middleware-throws-no-message': brokenMiddleware(act.throwsNoMessage, { code: 'UPSTREAM_ERROR' }),
@@ -151,11 +157,14 @@ const own = {
 
     'real-wait': recovers(refusals(1), { realWait: true }),
 
-    'provider-changes': refusedForEver(refuse(503), { setUp: act.swapsProvider }),
+    // Each provider's waits start at the first.
+    'provider-changes': refusedForEver(refuse(503), { setUp: act.swapsProvider, waits: [500, 500, 1000, 1000, 2000].map(about) }),
     // This plugin never lets llm-retry see the failure, so nothing waits.
     'plugin-retries-before': refusedForEver(refuse(401), { beforeRetry: act.alwaysRetries, waits: 'any' }),
-    'plugin-retries-after': refusedForEver(refuse(401), { setUp: act.alwaysRetries }),
-    'plugin-throws': recovers(refusals(2), { setUp: act.recoveryThrows }),
+    'plugin-retries-after': refusedForEver(refuse(401), { setUp: act.alwaysRetries, pluginLast: true }),
+    'plugin-throws': recovers(refusals(2), {
+      setUp: act.recoveryThrows, check: trial => trial.control || trial.logged.includes('a broken plugin') || "the plugin's error was not logged",
+    }),
 
     // Six failures each, which one budget would not cover.
     'budget-per-step': recovers([...refusals(3), toolCall, ...refusals(3)], { setUp: act.tool(), toolRuns: 1 }),
@@ -189,10 +198,14 @@ const own = {
   },
 }
 
-/** @type {Case[]} */
+/** @type {Case[]} Plugins start in no fixed order, so a row that both adapters run has ours start both ways. */
 export const cases = /** @type {Adapter[]} */ (['pi-ai', 'deepseek']).flatMap(adapter =>
   Object.entries({ ...shared(adapter), ...own[adapter], ...replyCases(adapter), ...wireCases(adapter) })
-    .map(([name, row]) => ({ ...row, id: `${adapter}/${name}`, adapter })))
+    .map(([name, row]) => ({ pluginLast: adapter === 'deepseek', ...row, id: `${adapter}/${name}`, adapter, ours: !SHIPPED[adapter].includes(name) })))
+
+for (const [adapter, names] of Object.entries(SHIPPED)) {
+  for (const name of names) if (!cases.some(({ id }) => id === `${adapter}/${name}`)) throw new Error(`no case is named ${adapter}/${name}`)
+}
 
 /**
  * Returns a case that every known release passes unpatched, waits included. Where it fails, the test

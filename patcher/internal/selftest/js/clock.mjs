@@ -7,8 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 /** A stream idle timeout that runs only once the server has the request, however busy the machine is. */
 export const IDLE_TIMEOUT_MS = 251
 
-/** The longest wait before a retry. */
-export const LONGEST_WAIT_MS = 10_000
+/** The longest of the default waits before a retry. */
+const LONGEST_WAIT_MS = 10_000
 
 /** What a shortened timer takes. Code that does not await it has moved on by then. */
 const MOMENT_MS = 10

@@ -13,9 +13,10 @@ import { answer } from './replies.mjs'
  * @property {string} [catalog] One of pi-ai's own providers, for a protocol that a custom one cannot have.
  * @property {(packages: import('./packages.mjs').Packages) => Promise<Partial<Row> | undefined>} [instead] What differs in this release.
  * @property {object} [provider] The provider's settings.
- * @property {{ provider?: string, model?: string }} [route] What the agent asks for, if not the adapter's model.
+ * @property {{ provider?: string, model?: string, maxTokens?: number }} [route] What the agent asks for, if not the adapter's model.
  * @property {boolean} [invariants] Leave out dsh-invariants, as the shipped app does. It hides some failures.
  * @property {boolean} [realWait] The waits take their real time, not that of the test's clock.
+ * @property {boolean} [pluginLast] Our plugin, where that is what is tested, starts after all the others and not before them.
  * @property {Actor} [beforeRetry] Mounts something before llm-retry.
  * @property {Actor} [setUp] Mounts something after llm-retry.
  * @property {object[]} [content] The user's message, if not some text.
@@ -32,7 +33,7 @@ import { answer } from './replies.mjs'
  * @property {(trial: import('./trial.mjs').Trial) => true | string} [check] Says what else was wrong.
  *
  * @property {boolean} [core] A run that cannot drive this case proves too little to pass.
- * @property {boolean} [ours] Only the project's own tests run this case, and a user's apply does not.
+ * @property {boolean} [named] It runs only when it is asked for by name, since it is slow or changes the whole process.
  * @property {'same' | 'unseen'} [unpatched] For the control run: the unpatched packages pass this case by themselves,
  *   or their loop never offers this failure for a retry. All other cases they pass once a plugin answers "retry".
  */
@@ -47,6 +48,7 @@ export const refusedForEver = (reply, more) => failsForEver(reply, { quotes: tru
 export const recovers = (script, more) => ({ script: [...script, answer], requests: script.length + 1, ends: 'completed', ...more })
 
 export const hasty = { initialDelayMs: 10, maxDelayMs: 20 }
+export const patient = { mode: 'normal', backoff: { initialDelayMs: 5000, maxDelayMs: 60_000, jitterRatio: 0 } }
 export const unlimited = { mode: 'always', backoff: hasty }
 
 /** @type {(code: string | undefined, more?: Partial<Row>) => Row} Tried once, even under an unlimited policy. */

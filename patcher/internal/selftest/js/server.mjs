@@ -38,6 +38,7 @@ export class ModelServer {
       let body = ''
       request.on('error', () => {}).on('data', (/** @type {Buffer} */ bytes) => { body += bytes }).on('end', () => {
         if (request.url.endsWith('/files')) response.writeHead(200).end(JSON.stringify(uploaded(++this.uploads)))
+        else if (request.url.startsWith('/rooms/')) response.writeHead(200).end()
         else this.#reply(request.url, body, response)
       })
     }

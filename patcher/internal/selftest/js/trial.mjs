@@ -3,7 +3,7 @@
 
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { inspect } from 'node:util'
-import { Clock, LONGEST_WAIT_MS } from './clock.mjs'
+import { Clock } from './clock.mjs'
 import { Harness, MODEL, PROVIDERS } from './harness.mjs'
 import { noteShortage, PAUSE_MS, shortage } from './machine.mjs'
 import { describe } from './redact.mjs'
@@ -113,16 +113,14 @@ export class Trial {
   async boot() {
     const { scenario } = this
     const harness = this.harness = await Harness.start(this.packages, scenario.invariants ?? true)
-    // Plugins start in no fixed order. The adapters' names make a case that both run have it both ways.
-    const pluginFirst = scenario.id.length % 2 === 0
-    if (pluginFirst) await harness.mountOurs()
+    if (!scenario.pluginLast) await harness.mountOurs()
     await harness.mountAdapter(scenario.adapter, this.server.url, scenario.provider, scenario.catalog)
     await scenario.beforeRetry?.(this)
     await harness.mount('dsh-llm-retry')
     await scenario.setUp?.(this)
     await harness.mount('dsh-agent-loop', { agents: [] })
     this.#watch()
-    if (!pluginFirst) await harness.mountOurs()
+    if (scenario.pluginLast) await harness.mountOurs()
     if (this.control && scenario.unpatched !== 'same') this.#standIn()
   }
 
@@ -222,7 +220,6 @@ export class Trial {
       if (event.type === 'step/start') steps.set(session.id, { number: 0 })
       if (event.type !== 'llm/retry') return
       Object.assign(steps.get(session.id) ?? {}, { wait: this.clock.expect(event.data.delayMs) })
-      if (event.data.delayMs > LONGEST_WAIT_MS) this.stop('a wait was longer than 10 s')
     })
 
     ctx.on('llm/stream', (/** @type {any} */ options, /** @type {() => AsyncIterable<any>} */ next) => {

@@ -92,7 +92,7 @@ const lines = createInterface(process.stdin).on('close', () => process.exit())[S
 
 /** @type {Job} */
 const job = JSON.parse(String((await lines.next()).value))
-const chosen = cases.filter(({ id, ours }) => job.only?.length ? job.only.includes(id) : job.full || !ours)
+const chosen = cases.filter(({ id, ours, named }) => job.only?.length ? job.only.includes(id) : !named && (job.full || !ours))
 const { electron, node } = process.versions
 say({
   runtime: electron ? `electron ${electron} (node ${node})` : `node ${node}`,
