@@ -1,6 +1,10 @@
 package patcher
 
-import "dsh-retry-five/patcher/internal/install"
+import (
+	"errors"
+
+	"dsh-retry-five/patcher/internal/install"
+)
 
 // Found is an install that [Installs] has found.
 type Found struct {
@@ -20,9 +24,16 @@ const (
 
 // Installs returns every install in the places where an empty root is looked
 // for, likeliest first. It passes over what it cannot read, and writes nothing.
-func Installs() []Found {
-	var all []Found
-	for _, in := range install.All() {
+func Installs() []Found { return found(install.All()) }
+
+// Candidates returns the installs that a "several-installs" refusal lists, or nil for any other error.
+func Candidates(err error) []Found {
+	several, _ := errors.AsType[install.Several](err)
+	return found(several)
+}
+
+func found(installs []*install.Install) (all []Found) {
+	for _, in := range installs {
 		all = append(all, Found{in.Root, kindOf(in)})
 	}
 	return all

@@ -115,7 +115,7 @@ func TestRetriesByThePlugin(t *testing.T) {
 	d.says(d.status(), patcher.RetriesDisabled, false, "disables DSH's llm-retry", "remove the row")
 	d.write(".dsh/cordis.patch.yml", rows)
 
-	module := d.write(".dsh/retry-five/plugin.mjs", "export function apply() {}")
+	module := d.write(".dsh/retry-five/plugin.mjs", wholeOlder)
 	d.says(d.status(), patcher.RetriesStale, true, "another version", "apply --route plugin")
 	d.must(os.Remove(module))
 	d.says(d.status(), patcher.RetriesStale, false, "only part", "apply --route plugin")
@@ -242,13 +242,16 @@ func TestRetriesInARunningApp(t *testing.T) {
 
 	d.says(d.apply(untested), patcher.RetriesRestart, false, "running since before", "Quit DSH")
 	d.says(d.status(), patcher.RetriesRestart, false, "running since before", "Quit DSH")
-	d.says(d.apply(viaPlugin), patcher.RetriesOn, true, "plugin", "")
+	d.says(d.apply(viaPlugin), patcher.RetriesRestart, false, "running since before", "Quit DSH")
+	d.age(d.dir, -time.Hour)
+	d.says(d.status(), patcher.RetriesOn, true, "plugin", "")
 	d.ok(patcher.Restore(t.Context(), d.root, viaPlugin))
 	d.age(sample.Resources(d.root), time.Hour)
 	d.says(d.status(), patcher.RetriesUnsure, false, "may have been started before", "Quit DSH")
 	d.age(sample.Resources(d.root), -time.Hour)
 	d.says(d.status(), patcher.RetriesOn, true, "patched", "")
 	d.says(d.ok(patcher.Restore(t.Context(), d.root, untested)), patcher.RetriesOff, false, "keeps the code", "apply")
+	d.says(d.apply(viaPlugin), patcher.RetriesRestart, false, "may not have loaded it", "Quit DSH")
 }
 
 func TestRetriesInACheckout(t *testing.T) {

@@ -108,7 +108,7 @@ func TestPluginComesAndGoes(t *testing.T) {
 	}
 
 	report := u.ok(patcher.Apply(ctx, root, viaPlugin))
-	u.expect(report, patcher.PluginInstalled, true, "listed")
+	u.expect(report, patcher.PluginInstalled, true, "restart", "listed")
 	if !report.Patched || !report.Changed || report.Route != patcher.Plugin || report.Plugin.Home != "~/.dsh" || !strings.HasPrefix(u.rows(), usersRows) {
 		t.Errorf("apply: %+v\n%s", report, u.rows())
 	}
@@ -116,7 +116,7 @@ func TestPluginComesAndGoes(t *testing.T) {
 		t.Error("the second apply changed something")
 	}
 
-	u.write(".dsh/retry-five/plugin.mjs", "// older")
+	u.write(".dsh/retry-five/plugin.mjs", wholeOlder)
 	report = u.ok(patcher.StatusWith(root, viaPlugin))
 	if u.expect(report, patcher.PluginOutdated, true, "outdated"); report.Patched {
 		t.Error("an older plugin counts as the current one")
@@ -146,7 +146,7 @@ func TestCommandsWithoutThePluginRouteKeepTheirMeaning(t *testing.T) {
 	if report.Plugin != nil || u.rows() != usersRows || !slices.ContainsFunc(report.Notes, func(n patcher.Note) bool { return n.Code == "updates" }) {
 		t.Errorf("with no plugin: %+v", report)
 	}
-	u.expect(u.ok(patcher.Apply(ctx, root, viaPlugin)), patcher.PluginInstalled, true, "aside", "listed")
+	u.expect(u.ok(patcher.Apply(ctx, root, viaPlugin)), patcher.PluginInstalled, true, "aside", "restart", "listed")
 	withPlugin := u.rows()
 
 	u.expect(u.ok(patcher.Restore(ctx, root, files)), patcher.PluginInstalled, true, "in-force")
@@ -171,6 +171,13 @@ func TestPluginAfterAnUpdate(t *testing.T) {
 	u.must(os.WriteFile(manifest, []byte(`{"version":"9.0.0"}`), 0o644))
 	u.expect(u.ok(patcher.StatusWith(root, viaPlugin)), patcher.PluginInstalled, true, "unproven")
 	u.expect(u.ok(patcher.Status(root)), patcher.PluginInstalled, true, "unproven", "in-force")
+	// Only a test that passes clears it.
+	d := desk{u, root}
+	for _, report := range []*patcher.Report{d.apply(viaPlugin), d.apply(patcher.Options{Route: patcher.Plugin}), d.status()} {
+		if d.says(report, patcher.RetriesOn, true, "not yet tested on this version", "apply --route plugin"); !report.Retries.Untested || report.Changed {
+			t.Errorf("%+v", report)
+		}
+	}
 }
 
 func TestPluginWithNoInstallToRead(t *testing.T) {
@@ -224,7 +231,7 @@ func TestPluginStandsAsideForAnOlderPatch(t *testing.T) {
 		t.Fatal(err)
 	}
 	u := newPluginUser(t)
-	u.expect(u.ok(patcher.Apply(t.Context(), root, viaPlugin)), patcher.PluginInstalled, true, "aside-outdated", "listed")
+	u.expect(u.ok(patcher.Apply(t.Context(), root, viaPlugin)), patcher.PluginInstalled, true, "aside-outdated", "restart", "listed")
 }
 
 func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
@@ -234,9 +241,16 @@ func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
 	u.must(err)
 	_, err = patcher.Test(t.Context(), root, opts)
 	u.refused(err, "test-not-run", "apply --route plugin")
-	if report := u.ok(patcher.Apply(t.Context(), root, opts)); report.Test.Outcome != "passed" {
+
+	// It was installed on another version, with which this one shares the home.
+	other := desk{u, u.install(fixtures.Sample{Layout: fixtures.NPM})}
+	other.rewrite(filepath.Join(other.root, "node_modules/@deepseek-ai/dsh-llm-pi-ai/package.json"), `0\.1\.0`, "9.0.0")
+	other.apply(viaPlugin)
+	if report := u.ok(patcher.Apply(t.Context(), root, opts)); report.Changed || report.Test == nil || report.Test.Outcome != "passed" ||
+		report.Test.Subject.EN != "the dsh command with harness 0.1.0-rc.8" {
 		t.Errorf("%+v", report.Test)
 	}
+	other.says(other.status(), patcher.RetriesOn, true, "plugin", "")
 
 	// The unpatched files fail, which says nothing about the plugin.
 	files, err := patcher.Test(t.Context(), root, patcher.Options{Node: node})
@@ -245,10 +259,10 @@ func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
 
 	// Test runs the code that is installed, and a patch in the install does not cover for it.
 	u.ok(patcher.Apply(t.Context(), root, patcher.Options{NoTest: true}))
-	u.write(".dsh/retry-five/plugin.mjs", "export function apply() {}")
+	u.write(".dsh/retry-five/plugin.mjs", wholeOlder)
 	report, err := patcher.Test(t.Context(), root, opts)
 	u.refused(err, "test-failed", "--route plugin")
-	desk{u, root}.says(report, patcher.RetriesUnsure, false, "test failed", "diagnose")
+	desk{u, root}.says(report, patcher.RetriesOn, true, "patched", "")
 }
 
 // Without --home, the next step would put the plugin in another home.

@@ -4,10 +4,12 @@ package dsh_test
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -68,4 +70,42 @@ func TestStatusAgreesWithTheRequests(t *testing.T) {
 		a.Refused(t, u, 1)
 		dshtest.Check(t, os.Remove(name))
 	}
+}
+
+func TestStatusAgreesAboutThePlugin(t *testing.T) {
+	t.Parallel()
+	a, u := dshtest.Install(t, fixtures.V021, t.TempDir()), dshtest.NewUser(t)
+	rewrite := func(name string, change func(string) string) {
+		text, err := os.ReadFile(name)
+		dshtest.Check(t, errors.Join(err, os.Remove(name))) // It may be a hard link.
+		dshtest.Check(t, os.WriteFile(name, []byte(change(string(text))), 0o644))
+	}
+	rows := filepath.Join(u.Home, "cordis.patch.yml")
+
+	// A run that is going on does not pick the plugin up.
+	m, release := held(t)
+	run := a.Start(t, u, m, "hello")
+	dshtest.Eventually(t, "request 1", func() bool { return len(m.Requests()) > 0 })
+	a.Plugin(t, u, "apply", "--no-test")
+	verdict(t, a, u, "restart")
+	release()
+	run.Ends(t, dshtest.FailsAfter(1))
+
+	// With its row commented out, the file would stop DSH.
+	rewrite(rows, func(text string) string { return "#" + strings.ReplaceAll(text, "\n", "\n#") })
+	verdict(t, a, u, "stale")
+	a.Plugin(t, u, "restore")
+	a.Refused(t, u, 1)
+
+	// The plugin serves where the loop of a patched install was put back, in a
+	// file whose header and first row DSH takes.
+	rewrite(rows, func(string) string { return "%YAML 1.2\n---\n- # mine - keep\n  id: llm-retry\n  disabled: false\n" })
+	a.Plugin(t, u, "apply", "--no-test")
+	loop := filepath.Join(a.Root, "node_modules/@deepseek-ai/dsh-agent-loop/lib/index.js")
+	original, err := os.ReadFile(loop)
+	dshtest.Check(t, err)
+	a.RetryFive(t, "apply", "--no-test")
+	rewrite(loop, func(string) string { return string(original) })
+	verdict(t, a, u, "on")
+	a.Refused(t, u, 6)
 }

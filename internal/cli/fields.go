@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"slices"
 
 	"dsh-retry-five/patcher"
 	"dsh-retry-five/patcher/msg"
@@ -30,10 +29,6 @@ var (
 		"built":     msg.T("built from patched sources", "由已打补丁的源码构建"),
 	}
 )
-
-func noted(r result, code string) bool {
-	return slices.ContainsFunc(r.Notes, func(note patcher.Note) bool { return note.Code == code })
-}
 
 // notVerified lists what no test has shown of this patch, on the system goos.
 func notVerified(r result, goos string) []msg.Text {
@@ -67,7 +62,7 @@ func (p *printer) install(r result) {
 		p.field(msg.T("Versions", "版本"), versions(r))
 	}
 	if r.Route == patcher.Plugin && r.Plugin != nil {
-		p.field(msg.T("Home", "主目录"), msg.T("%s", "%s", r.Plugin.Home))
+		p.field(msg.T("Home", "数据目录"), msg.T("%s", "%s", r.Plugin.Home))
 		return
 	}
 	if r.RouteReason != (msg.Text{}) {
@@ -106,6 +101,7 @@ func (p *printer) test(r result) {
 		p.field(label, msg.T("not tested: %s", "未测试：%s", t.Reason))
 	default:
 		p.field(label, msg.T("all %d cases passed offline, on %s", "%d 个离线用例全部通过（%s）", len(t.Cases), t.Runtime))
+		p.field(msg.Text{}, msg.T("what was tested is %s", "测试对象为 %s", t.Subject))
 		if len(t.NotDriven) > 0 {
 			p.field(msg.Text{}, msg.T("%d more cannot run on this build; --json lists them", "另有 %d 个在此版本上无法运行，可用 --json 查看", len(t.NotDriven)))
 			for _, name := range t.Missing {

@@ -39,7 +39,7 @@ ROOT 可以是安装目录、其中的 app.asar、macOS 的 .app、dsh 命令、
 选项：
   --route 方式   apply：auto（默认）、archive、files、hook 或 source
   --route plugin apply、status、test、restore：改用插件，DSH 更新后依然有效
-  --home 目录    DSH 的主目录，插件装在这里（默认与 DSH 所用的相同）
+  --home 目录    DSH 数据目录，插件装在这里（默认与 DSH 所用的相同）
   --dry-run      apply：只显示差异，不写入任何文件
   --no-test      apply、diagnose：跳过行为测试
   --wait         apply、restore：等待正在运行的 DSH 退出

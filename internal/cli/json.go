@@ -27,6 +27,13 @@ type jsonError struct {
 	Code    string   `json:"code"`
 	Message msg.Text `json:"message"`
 	Hint    msg.Text `json:"hint"`
+	// Installs lists those that a "several-installs" refusal asks to choose from.
+	Installs []jsonInstall `json:"installs,omitzero"`
+}
+
+type jsonInstall struct {
+	Root string            `json:"root"`
+	Kind patcher.FoundKind `json:"kind"`
 }
 
 // promise is what apply's report says of the patch itself.
@@ -41,7 +48,7 @@ type promise struct {
 func promised(r result) *promise {
 	restart := r.Changed || r.Patched && r.Running
 	if r.Route == patcher.Plugin {
-		restart = noted(r, "plugin-restart")
+		restart = r.Changed || r.Retries != nil && r.Retries.State == patcher.RetriesRestart
 	}
 	return &promise{5, 6, covers, notVerified(r, runtime.GOOS), restart}
 }
@@ -49,7 +56,10 @@ func promised(r result) *promise {
 func (in *invocation) printJSON(report result, refusal *msg.Refusal) {
 	doc := document{Command: in.name, Version: in.version, OK: refusal == nil, result: report}
 	if refusal != nil {
-		doc.Error = &jsonError{refusal.Code, refusal.Cause, refusal.Hint}
+		doc.Error = &jsonError{Code: refusal.Code, Message: refusal.Cause, Hint: refusal.Hint}
+		for _, found := range patcher.Candidates(refusal) {
+			doc.Error.Installs = append(doc.Error.Installs, jsonInstall(found))
+		}
 	} else if in.command.extras != nil {
 		doc.promise = in.command.extras(report)
 	}

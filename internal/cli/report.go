@@ -48,6 +48,8 @@ func (p *printer) applied(in *invocation, r result) {
 		return
 	case r.Changed:
 		p.line(headlinesOf(in).applied)
+	case r.Test != nil && r.Test.Outcome == "passed":
+		p.line(msg.T("The plugin is installed already, and has now passed the test on this version.", "插件已经装好，现已在此版本上通过测试。"))
 	default:
 		p.line(headlinesOf(in).already)
 	}
@@ -63,7 +65,8 @@ func (p *printer) applied(in *invocation, r result) {
 		p.field(msg.Text{}, join(unverified[2:]))
 	}
 	p.notes(r)
-	if v := r.Retries; v != nil && (v.State == patcher.RetriesDisabled || v.State == patcher.RetriesOverridden) {
+	// The lines above have asked for a restart or a rebuild already.
+	if v := r.Retries; v != nil && !v.InForce && v.State != patcher.RetriesRebuild && (v.State != patcher.RetriesRestart || !r.Changed) {
 		p.line(r.Retries.Summary)
 		p.next(r)
 	}
@@ -71,9 +74,16 @@ func (p *printer) applied(in *invocation, r result) {
 
 func (p *printer) status(_ *invocation, r result) {
 	p.line(r.Retries.Summary)
-	p.install(r)
-	p.field(msg.T("Other plugins", "其他插件"), r.Retries.Checked)
-	p.rollback(r)
+	others := msg.T("Other plugins", "其他插件")
+	if r.Retries.InForce && r.Retries.By != patcher.ByPatch && !r.HoldsPatch && r.Route != patcher.Plugin {
+		// Nobody has asked for a patch, so it is no news that there is none.
+		p.field(msg.T("Versions", "版本"), versions(r))
+		p.field(others, r.Retries.Checked)
+	} else {
+		p.install(r)
+		p.field(others, r.Retries.Checked)
+		p.rollback(r)
+	}
 	p.notes(r)
 	p.next(r)
 }
@@ -116,7 +126,7 @@ func (p *printer) repacked(_ *invocation, r result) {
 func (p *printer) preflight(r result) {
 	defer p.notes(r)
 	if r.Route == patcher.Plugin {
-		p.line(msg.T("The plugin goes into DSH's home, %s.", "插件将装入 DSH 的主目录 %s。", r.Plugin.Home))
+		p.line(msg.T("The plugin goes into DSH's home, %s.", "插件将装入 DSH 数据目录 %s。", r.Plugin.Home))
 		return
 	}
 	p.line(msg.T("Found %s. Route: %s.", "找到 %s。方式：%s。", versions(r), route(r)))

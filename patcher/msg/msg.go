@@ -53,6 +53,8 @@ type Refusal struct {
 	Code string
 	// Cause says what is wrong, and Hint what to do about it.
 	Cause, Hint Text
+	// Err, if not nil, holds more of the cause for a program to read.
+	Err error
 }
 
 // Refuse returns a [*Refusal].
@@ -62,3 +64,6 @@ func Refuse(code string, cause, hint Text) error {
 
 // Error returns the cause in English.
 func (r *Refusal) Error() string { return r.Cause.EN }
+
+// Unwrap returns Err.
+func (r *Refusal) Unwrap() error { return r.Err }

@@ -21,7 +21,7 @@ var names = strings.Fields(`
 	auto archive files hook source plugin
 	DSH DeepSeek Desktop Harness Node Electron Git Python Windows macOS Linux Wine AppImage App English
 	npm npx pnpm pip dsh sudo cmd deb asar profile profiles resources ulimit git init stash
-	Unicode id token fuse load sticky/continuation`)
+	headless Unicode id token fuse load sticky/continuation`)
 
 var (
 	// unchecked matches format verbs, and what is in quotes to be typed.

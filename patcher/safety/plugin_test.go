@@ -40,7 +40,7 @@ func TestPluginFaultAtEachStep(t *testing.T) {
 		shipped.run(t, inHome(app, dir, "apply", "--no-test")...).ok(t)
 		installed := portable(t, dir)
 		for name, before := range map[string]tree{
-			"apply": original, "restore": installed, "upgrade": installed.with(tree{pluginModule: file("// older")}),
+			"apply": original, "restore": installed, "upgrade": installed.with(tree{pluginModule: file("export function apply() {}")}),
 		} {
 			command, after := []string{"apply", "--no-test"}, installed
 			if name == "restore" {
@@ -139,8 +139,8 @@ func TestPluginIsOfferedWhereItWouldHelp(t *testing.T) {
 	quit := startApp(t, app)
 	defer quit()
 	shipped.run(t, packed.apply(app)...).refused(t, "app-running", offer)
-	if r := shipped.run(t, inHome(app, usedHome.install(t), "apply", "--no-test")...).ok(t); r.RestartRequired || r.noted("app-running") {
-		t.Errorf("a new row takes effect at once; got %v", r)
+	if r := shipped.run(t, inHome(app, usedHome.install(t), "apply", "--no-test")...).ok(t); !r.RestartRequired || !r.noted("plugin-restart") {
+		t.Errorf("a running DSH may not notice a new row; got %v", r)
 	}
 	holds(t, app, original)
 }

@@ -137,6 +137,12 @@ func commandOnPath() []*Install {
 	return nil
 }
 
+// SDKOnPath reports whether typing "dsh" starts the Python SDK's.
+func SDKOnPath() bool {
+	files := commandFiles()
+	return len(files) > 0 && len(commandsAt(files[0])) == 0 && isSDK(files[0])
+}
+
 func (u user) runningCommands() (found []*Install) {
 	for _, p := range processes() {
 		if script := p.script(); script != "" && !p.foreignTo(u) {
@@ -184,7 +190,7 @@ func (u user) npmSetting(key string) []string {
 // ErrSDK means that the path is the Python SDK's DSH, which only the plugin can serve.
 var ErrSDK = msg.Refuse("home-needed",
 	msg.T("this is the Python SDK, whose DSH is one executable that cannot be patched, and has no default home",
-		"这是 Python SDK：它的 DSH 是单个可执行文件，无法打补丁，也没有默认的主目录"),
+		"这是 Python SDK：它的 DSH 是单个可执行文件，无法打补丁，也没有默认的 DSH 数据目录"),
 	msg.T("use the plugin: add --route plugin --home DIR, where DIR is the dsh_home or DSH_HOME that you give the SDK",
 		"请改用插件：加上 --route plugin --home DIR，其中 DIR 是你传给 SDK 的 dsh_home 或 DSH_HOME"))
 

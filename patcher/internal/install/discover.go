@@ -17,8 +17,8 @@ func usualPlaces(goos string, getenv func(string) string) []string {
 			parents = append(parents, filepath.Join(dir, sub))
 		}
 	}
-	// Two of the three products are called DSH Desktop.
-	names := []string{"DSH Desktop", "DeepSeek Harness", "dsh-desktop", "deepseek-harness"}
+	// Two products are called DSH Desktop.
+	names := []string{"DSH Desktop", "DeepSeek Harness", nextName, betaName, "dsh-desktop", "deepseek-harness", "dsh-desktop-next"}
 	switch goos {
 	case "windows":
 		add("LOCALAPPDATA", "Programs")
@@ -27,7 +27,7 @@ func usualPlaces(goos string, getenv func(string) string) []string {
 	case "darwin":
 		parents = []string{"/Applications"}
 		add("HOME", "Applications")
-		names = []string{"DSH Desktop.app", "DeepSeek Harness.app"}
+		names = []string{"DSH Desktop.app", "DeepSeek Harness.app", nextName + ".app", betaName + ".app"}
 	default:
 		parents = []string{"/opt", "/usr/lib"}
 	}
@@ -110,10 +110,18 @@ func only(found []*Install) (*Install, error) {
 	case 1:
 		return found[0], nil
 	}
-	return nil, msg.Refuse("several-installs",
-		msg.T("found %d DSH installs:\n  %s", "找到 %d 处 DSH 安装：\n  %s", len(roots), strings.Join(roots, "\n  ")),
-		msg.T("run the command again with the one you mean after it, in quotes", "请在命令后加上要处理的那一处路径（带引号），再运行一次"))
+	return nil, &msg.Refusal{
+		Code:  "several-installs",
+		Cause: msg.T("found %d DSH installs:\n  %s", "找到 %d 处 DSH 安装：\n  %s", len(roots), strings.Join(roots, "\n  ")),
+		Hint:  msg.T("run the command again with the one you mean after it, in quotes", "请在命令后加上要处理的那一处路径（带引号），再运行一次"),
+		Err:   Several(distinct(found)),
+	}
 }
+
+// Several is the Err of the refusal to choose among installs. It lists them, likeliest first.
+type Several []*Install
+
+func (Several) Error() string { return "several installs" }
 
 func distinct(all []*Install) (kept []*Install) {
 	for _, in := range all {

@@ -18,8 +18,11 @@ type Home struct {
 	Label string
 }
 
+// Two of anywhere-labs' apps, by the names of their folders.
+const nextName, betaName = "DSH NEXT", "DSH Desktop Beta"
+
 var giveHome = msg.T("add --home with the folder that DSH uses as DSH_HOME, which holds its profiles folder",
-	"请加上 --home 并给出 DSH 的主目录（即 DSH_HOME，其中有 profiles 文件夹）")
+	"请加上 --home 并给出 DSH 数据目录（即 DSH_HOME，其中有 profiles 文件夹）")
 
 // FindHome returns the home that a person typed, which must exist. If typed is
 // "", it returns the one that the install would use. With no install, or an app
@@ -29,7 +32,8 @@ var giveHome = msg.T("add --home with the folder that DSH uses as DSH_HOME, whic
 func FindHome(typed string, in *Install, c *Contents) (Home, error) {
 	u := currentUser()
 	if typed != "" {
-		dir, err := resolveTyped(typed, giveHome)
+		dir, err := resolveTyped(typed, msg.T("correct the path or, if it is to be a new home, make the folder first",
+			"请更正路径；如果要用一个新的 DSH 数据目录，请先创建该文件夹"))
 		if err == nil && !isDir(dir) {
 			err = msg.Refuse("not-found", msg.T("%s is not a folder", "%s 不是文件夹", typed), giveHome)
 		}
@@ -48,12 +52,12 @@ func FindHome(typed string, in *Install, c *Contents) (Home, error) {
 	}
 	switch len(labels) {
 	case 0:
-		return Home{}, msg.Refuse("home-needed", msg.T("found no DSH home", "没有找到 DSH 的主目录"), giveHome)
+		return Home{}, msg.Refuse("home-needed", msg.T("found no DSH home", "没有找到 DSH 数据目录"), giveHome)
 	case 1:
 		return home, nil
 	}
 	return Home{}, msg.Refuse("home-needed",
-		msg.T("found %d DSH homes:\n  %s", "找到 %d 个 DSH 主目录：\n  %s", len(labels), strings.Join(labels, "\n  ")), giveHome)
+		msg.T("found %d DSH homes:\n  %s", "找到 %d 个 DSH 数据目录：\n  %s", len(labels), strings.Join(labels, "\n  ")), giveHome)
 }
 
 // HomeConfigured reports whether DSH_HOME is set.
@@ -69,6 +73,11 @@ func (u user) productHome(in *Install, c *Contents) Home {
 		return shared
 	}
 	switch p := in.identify(c); {
+	case p.Name == "dsh-desktop-next":
+		return u.nextHome(nextName, ".dsh")
+	case p.Name == "dsh-plugin-desktop-beta" && isDir(under(u.appData(), betaName, "home")):
+		// Only the later betas, which are built as DSH NEXT is, make that folder.
+		return u.nextHome(betaName, ".dsh-beta")
 	case p.official || p.Name == scope+"dsh-desktop":
 		return shared
 	case p.Name == "dsh-plugin-desktop":
@@ -78,7 +87,7 @@ func (u user) productHome(in *Install, c *Contents) Home {
 		if own := u.dotHome(".dsh-beta"); isDir(own.Dir) {
 			shared = cmp.Or(u.configuredHome(), own)
 		}
-		return cmp.Or(u.chosenHome("DSH Desktop Beta"), shared)
+		return cmp.Or(u.chosenHome(betaName), shared)
 	case filepath.IsLocal(p.Identity.UserDataDirectory):
 		return u.desktopHome(p.Identity.UserDataDirectory)
 	case p.Name == "dsh-desktop":
@@ -89,7 +98,10 @@ func (u user) productHome(in *Install, c *Contents) Home {
 
 // knownHomes lists the homes of the products that we know, whether they exist or not.
 func (u user) knownHomes() (homes []Home) {
-	for _, home := range []Home{u.dotHome(".dsh"), u.configuredHome(), u.desktopHome("dsh-desktop"), u.chosenHome("DSH Desktop")} {
+	for _, home := range []Home{
+		u.dotHome(".dsh"), u.configuredHome(), u.desktopHome("dsh-desktop"), u.chosenHome("DSH Desktop"),
+		u.nextHome(nextName, ".dsh"), u.chosenHome(betaName), u.nextHome(betaName, ".dsh-beta"),
+	} {
 		if home.Dir != "" && !slices.ContainsFunc(homes, func(have Home) bool { return have.Dir == home.Dir }) {
 			homes = append(homes, home)
 		}
@@ -117,6 +129,19 @@ func (u user) chosenHome(userData string) Home {
 	var state struct{ ActiveHome string }
 	decode(data, &state)
 	return u.homeAt(state.ActiveHome, "<activeHome>")
+}
+
+// nextHome is the home of DSH NEXT and of the apps that are built as it is. They ignore DSH_HOME.
+func (u user) nextHome(userData, usual string) Home {
+	data, _ := os.ReadFile(under(u.appData(), userData, "home", "desktop-next-location.json"))
+	var location struct{ Home string }
+	if decode(data, &location); filepath.IsAbs(location.Home) {
+		return u.homeAt(location.Home, "…/"+filepath.Base(location.Home))
+	}
+	if dir := os.Getenv("DSH_DESKTOP_NEXT_HOME"); filepath.IsAbs(dir) {
+		return u.homeAt(dir, "$DSH_DESKTOP_NEXT_HOME")
+	}
+	return u.dotHome(usual)
 }
 
 // homeAt returns the home in dir, or none for "". label serves where dir lies

@@ -5,6 +5,7 @@ import (
 	"os"
 	osuser "os/user"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -49,6 +50,39 @@ func TestEachProductsHome(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTheHomeOfNextAndTheLaterBetas(t *testing.T) {
+	for _, tt := range []struct{ name, userData, usual string }{
+		{"dsh-desktop-next", "DSH NEXT", ".dsh"}, {"dsh-plugin-desktop-beta", "DSH Desktop Beta", ".dsh-beta"},
+	} {
+		home := write(t)
+		alone(t, home)
+		t.Setenv("APPDATA", filepath.Join(home, "appData"))
+		t.Setenv("DSH_HOME", filepath.Join(home, "ignored"))
+		in, own := find(t, write(t, app(`{"name":"`+tt.name+`"}`))), filepath.Join(currentUser().appData(), tt.userData, "home")
+		must(t, os.MkdirAll(own, 0o755))
+		uses := func(want string) {
+			t.Helper()
+			if got, err := FindHome("", in, nil); err != nil || got != (Home{filepath.Join(home, want), "~/" + want}) {
+				t.Errorf("%s: got %+v, %v; want %s", tt.name, got, err, want)
+			}
+		}
+		t.Setenv("DSH_DESKTOP_NEXT_HOME", "")
+		uses(tt.usual)
+		t.Setenv("DSH_DESKTOP_NEXT_HOME", filepath.Join(home, "set"))
+		uses("set")
+		location, err := json.Marshal(map[string]string{"home": filepath.Join(home, "选定")})
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(own, "desktop-next-location.json"), location, 0o644))
+		uses("选定")
+
+		for goos, name := range map[string]string{"windows": tt.userData, "darwin": tt.userData + ".app", "linux": tt.userData} {
+			if !slices.ContainsFunc(usualPlaces(goos, func(string) string { return home }), func(place string) bool { return filepath.Base(place) == name }) {
+				t.Errorf("%s is not looked for on %s", name, goos)
+			}
+		}
 	}
 }
 

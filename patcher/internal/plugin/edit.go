@@ -34,14 +34,8 @@ func (l *list) add(r row) (string, error) {
 // withRow lists the ways to splice r in, best first.
 func (l *list) withRow(r row) []string {
 	newline := l.newline()
-	appended := func(row string) string {
-		if l.lineStart(len(l.text)) == len(l.text) {
-			return l.text + row + newline
-		}
-		return l.text + newline + row
-	}
 	if l.root == nil {
-		return []string{appended(r.block(addedMark, newline))}
+		return []string{l.appended(r.block(addedMark, newline))}
 	}
 
 	at := l.offset(l.root)
@@ -58,7 +52,7 @@ func (l *list) withRow(r row) []string {
 		if last := lastValue(l.root); last.Kind == yaml.ScalarNode && last.Value == "" {
 			return []string{first}
 		}
-		return []string{appended(indent + block), first}
+		return []string{l.appended(indent + block), first}
 	}
 
 	var texts []string
@@ -72,9 +66,26 @@ func (l *list) withRow(r row) []string {
 	return append(texts, before+strings.Replace(after, "[", "["+flow, 1))
 }
 
+// appended returns the text with more lines, and a final newline if it had one.
+func (l *list) appended(lines string) string {
+	if l.lineStart(len(l.text)) == len(l.text) {
+		return l.text + lines + l.newline()
+	}
+	return l.text + l.newline() + lines
+}
+
 // dash returns the offset of the dash before an item of a block list.
 func (l *list) dash(item *yaml.Node) int {
-	return max(0, strings.LastIndexByte(l.text[:l.offset(item)], '-'))
+	// Only comments lie between the two, and they may hold a dash of their own.
+	for end := l.offset(item); end > 0; {
+		start := strings.LastIndexAny(l.text[:end], "\r\n") + 1
+		line, _, _ := strings.Cut(l.text[start:end], "#")
+		if i := strings.LastIndexByte(line, '-'); i >= 0 {
+			return start + i
+		}
+		end = start - 1
+	}
+	return 0
 }
 
 // remove returns the list without our entries. Its text is "" if the file is

@@ -35,6 +35,8 @@ var samples = []struct{ name, before, after string }{
 	{"no final CRLF", "- id: a\r\n- id: b", "- id: a\r\n- id: b\r\nBLOCK"},
 	{"a comment in GBK", "# \xd6\xd0\xce\xc4\n- id: a\n", "# \xd6\xd0\xce\xc4\n- id: a\nBLOCK\n"},
 	{"a document start", "%YAML 1.1\n---\n- id: a\n", "%YAML 1.1\n---\n- id: a\nBLOCK\n"},
+	{"a header for YAML 1.2", "%YAML 1.2\n---\n- id: a\n", "%YAML 1.2\n---\n- id: a\nBLOCK\n"},
+	{"a comment after the dash", "- # mine - keep\n  # a - b\n  id: a\n", "- # mine - keep\n  # a - b\n  id: a\nBLOCK\n"},
 	{"a document end", "---\n- id: a\n...\n", "---\nBLOCK\n- id: a\n...\n"},
 	{"text that keeps blank lines", "- id: a\n  text: |+\n    x\n\n", "- id: a\n  text: |+\n    x\n\nBLOCK\n"},
 	{"text at the very end", bom + "- id: a\n  text: |\n    x", bom + "BLOCK\n- id: a\n  text: |\n    x"},

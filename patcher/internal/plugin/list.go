@@ -1,8 +1,11 @@
 package plugin
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +22,9 @@ type list struct {
 	root *yaml.Node // nil if the file holds nothing but comments
 }
 
+// version12 matches the header that DSH's reader takes, and ours only with a 1 at its end.
+var version12 = regexp.MustCompile(`(?m)^(\x{FEFF}?%YAML[ \t]+1\.)2\b`)
+
 // parse reads a patch file, and refuses one that DSH would not start with or
 // might read otherwise than we do.
 func parse(text string) (*list, error) {
@@ -29,7 +35,7 @@ func parse(text string) (*list, error) {
 		return nil, errUnsafe(msg.T("it holds a Unicode line separator, on which YAML readers disagree", "其中有 Unicode 行分隔符，各种 YAML 解析器对它的理解不一致"))
 	}
 	// Like Node, the conversion replaces what is not UTF-8, such as a comment in GBK.
-	decoder := yaml.NewDecoder(strings.NewReader(string([]rune(text))))
+	decoder := yaml.NewDecoder(strings.NewReader(version12.ReplaceAllString(string([]rune(text)), "${1}1")))
 	var document yaml.Node
 	switch err := decoder.Decode(&document); {
 	case errors.Is(err, io.EOF):
@@ -57,16 +63,40 @@ func parse(text string) (*list, error) {
 // errSyntax gives only the line: the parser's own words may quote the file.
 func errSyntax(err error) error {
 	if loadErr, ok := errors.AsType[*yaml.LoadError](err); ok && loadErr.Mark.Line > 0 {
-		return errUnsafe(msg.T("it is not valid YAML near line %d", "第 %d 行附近不是有效的 YAML", loadErr.Mark.Line))
+		return errUnsafe(msg.T("this program's YAML reader stops near line %d", "本程序的 YAML 解析器读不懂第 %d 行附近的内容", loadErr.Mark.Line))
 	}
-	return errUnsafe(msg.T("it is not valid YAML", "它不是有效的 YAML"))
+	return errUnsafe(msg.T("this program's YAML reader stops at it", "本程序的 YAML 解析器读不懂它"))
 }
 
+// A reason says why a patch file is beyond us. It is the Err of the refusal.
+type reason struct{ msg.Text }
+
+func (r reason) Error() string { return r.EN }
+
 func errUnsafe(why msg.Text) error {
-	return msg.Refuse("config-unsafe",
-		msg.T("%s in DSH's home cannot be edited safely: %s", "无法安全地修改 DSH 主目录中的 %s：%s", PatchFile, why),
-		msg.T(`make it a plain YAML list in UTF-8, with "- " before each row, then run this again`,
-			"请把它改成 UTF-8 编码的普通 YAML 列表（每个条目以“- ”开头），然后重新运行"))
+	return &msg.Refusal{
+		Code:  "config-unsafe",
+		Cause: msg.T("%s in DSH's home cannot be edited safely: %s", "无法安全地修改 DSH 数据目录中的 %s：%s", PatchFile, why),
+		Hint: msg.T(`make it a plain YAML list in UTF-8, with "- " before each row and each emoji written as itself, then run this again`,
+			"请把它改成 UTF-8 编码的普通 YAML 列表（每个条目以“- ”开头，表情符号不要写成转义形式），然后重新运行"),
+		Err: reason{why},
+	}
+}
+
+// readList reads a patch file. data is nil if there is none, and the list is
+// empty unless it could be parsed.
+func readList(home, name string) (data []byte, l *list, err error) {
+	data, err = readFile(home, name, maxListRead)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, new(list), nil
+	case err != nil:
+	case len(data) > maxSize+rowRoom:
+		err = errTooLarge(name, int64(len(data)))
+	default:
+		l, err = parse(string(data))
+	}
+	return data, cmp.Or(l, new(list)), err
 }
 
 func (l *list) rows() []*yaml.Node {

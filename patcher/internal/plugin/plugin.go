@@ -8,13 +8,16 @@ package plugin
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"dsh-retry-five/jscheck"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -29,17 +32,25 @@ const (
 // Files lists them in the order of writing, so that the row never names a module that is missing.
 var Files = []string{ManifestFile, ModuleFile, PatchFile}
 
-// maxSize is the limit for each of the files.
-const maxSize = 1 << 20
+const (
+	// maxSize is the limit for each of the files. Our row does not count, and
+	// rowRoom is more than it can take.
+	maxSize, rowRoom = 1 << 20, 64 << 10
+	// maxListRead is the size up to which our row is still taken out of a patch file.
+	maxListRead = 64 << 20
+)
 
 // A manifest is the plugin's package.json. Without one, DSH would take that of
 // a folder above, and turn the row off if its peers did not match.
 type manifest struct {
 	// DSH sends Name and Version with its DeepSeek requests, and needs both.
-	Name        string `json:"name"`
-	Version     string `json:"version"`
-	Private     bool   `json:"private"`
-	InstalledOn string `json:"installedOn,omitzero"`
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Private bool   `json:"private"`
+	// InstalledOn is the version of the harness that the plugin was installed
+	// on, and TestedOn lists the others on which this code has passed the test.
+	InstalledOn string   `json:"installedOn,omitzero"`
+	TestedOn    []string `json:"testedOn,omitzero"`
 }
 
 const packageName = "dsh-retry-five"
@@ -52,8 +63,11 @@ const (
 	Absent     State = "absent"
 	Installed  State = "installed"
 	Outdated   State = "outdated"   // whole, with other code than ours
-	Incomplete State = "incomplete" // a file or the row is missing, or the row was changed
+	Incomplete State = "incomplete" // a file or the row is missing, the module is cut short, or the row was changed
 )
+
+// Whole reports whether all of some release's plugin is there.
+func (s State) Whole() bool { return s == Installed || s == Outdated }
 
 // A Home is a DSH home as it was read.
 type Home struct {
@@ -66,50 +80,65 @@ type Home struct {
 	listErr  error // why the patch file is beyond us; list is then empty
 }
 
-// Read reads the home whose real path is dir.
+// Read reads the home whose real path is dir. With an error, the result is of
+// use only for its [Home.Config].
 func Read(dir string) (*Home, error) {
 	h := &Home{Dir: dir, files: map[string][]byte{}}
-	for _, name := range Files {
-		data, err := readFile(dir, name)
+	var rows []byte
+	if rows, h.list, h.listErr = readList(dir, PatchFile); rows != nil {
+		h.files[PatchFile] = rows
+	} else if h.listErr != nil {
+		return h, h.listErr
+	}
+	for _, name := range []string{ManifestFile, ModuleFile} {
+		data, err := readFile(dir, name, maxSize)
 		if err == nil {
 			h.files[name] = data
 		} else if !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
+			return h, err
 		}
 	}
-	_ = json.Unmarshal(h.files[ManifestFile], &h.manifest) // a damaged one has no name
-	if h.list, h.listErr = parse(string(h.files[PatchFile])); h.listErr != nil {
-		h.list = new(list)
-	}
+	// A damaged one has no name.
+	_ = json.Unmarshal(bytes.TrimPrefix(h.files[ManifestFile], []byte(bom)), &h.manifest)
 	return h, nil
 }
 
-func readFile(dir, name string) ([]byte, error) {
+func readFile(dir, name string, limit int64) ([]byte, error) {
 	full := filepath.Join(dir, name)
 	switch info, err := os.Stat(full); {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, errInTheWay(name)
-	case info.Size() > maxSize:
-		return nil, msg.Refuse("too-large",
-			msg.T("%s in DSH's home has %d bytes, and the limit is 1 MiB", "DSH 主目录中的 %s 有 %d 字节，超过了 1 MiB 的上限", name, info.Size()),
-			msg.T("check that it is the right file, and make it smaller", "请确认文件无误，并把它改小"))
+	case info.Size() > limit:
+		return nil, errTooLarge(name, info.Size())
 	}
 	return os.ReadFile(full)
 }
 
+func errTooLarge(name string, size int64) error {
+	return &msg.Refusal{
+		Code:  "too-large",
+		Cause: msg.T("%s in DSH's home has %d bytes, and the limit is 1 MiB", "DSH 数据目录中的 %s 有 %d 字节，超过了 1 MiB 的上限", name, size),
+		Hint:  msg.T("check that it is the right file, and make it smaller", "请确认文件无误，并把它改小"),
+		Err:   reason{msg.T("it is past the limit of 1 MiB", "它超过了 1 MiB 的上限")},
+	}
+}
+
 func errInTheWay(name string) error {
 	return msg.Refuse("in-the-way",
-		msg.T("something else has the name %s in DSH's home", "DSH 主目录中的 %s 已被其他内容占用", name),
+		msg.T("something else has the name %s in DSH's home", "DSH 数据目录中的 %s 已被其他内容占用", name),
 		msg.T("move it away, then run this again", "请把它移走，然后重新运行"))
 }
 
 // Module returns the plugin's code as it is installed, or nil.
 func (h *Home) Module() []byte { return h.files[ModuleFile] }
 
-// InstalledOn returns the version of the harness that the plugin was installed on, or "".
-func (h *Home) InstalledOn() string { return h.manifest.InstalledOn }
+// Knows reports whether the plugin was installed on that version of the
+// harness, or has passed the test on it since.
+func (h *Home) Knows(harness string) bool {
+	return h.manifest.InstalledOn == harness || slices.Contains(h.manifest.TestedOn, harness)
+}
 
 // Err returns why the patch file cannot be read, or nil.
 func (h *Home) Err() error { return h.listErr }
@@ -121,10 +150,10 @@ func (h *Home) row() (row, error) {
 // foreign reports whether the folder holds someone else's files by our names.
 // Where no manifest gives a name, our row or the module's first line must vouch for them.
 func (h *Home) foreign() bool {
-	switch r, err := h.row(); {
+	switch {
 	case h.manifest.Name != "":
 		return h.manifest.Name != packageName
-	case err == nil && h.list.loads(r):
+	case h.hasRow():
 		return false
 	case h.Module() != nil:
 		return !bytes.HasPrefix(h.Module(), []byte("// Written by "+packageName))
@@ -132,18 +161,45 @@ func (h *Home) foreign() bool {
 	return json.Valid(h.files[ManifestFile])
 }
 
+// hasRow reports whether the patch file loads the module, as far as can be told.
+func (h *Home) hasRow() bool {
+	r, err := h.row()
+	if err == nil && h.listErr != nil {
+		_, url := cutVerbatim(string(h.files[PatchFile]))
+		return url == r.url
+	}
+	return err == nil && h.list.loads(r)
+}
+
+// absent reports whether the home holds nothing of ours.
+func (h *Home) absent() bool {
+	named := slices.ContainsFunc(h.list.entries(), entry.ours) || h.listErr != nil && bytes.Contains(h.files[PatchFile], []byte("/"+ModuleFile))
+	return h.foreign() || h.Module() == nil && h.files[ManifestFile] == nil && !named
+}
+
 // State compares the home with the plugin whose code is given.
 func (h *Home) State(code []byte) State {
-	r, err := h.row()
 	switch {
-	case h.foreign() || h.Module() == nil && h.files[ManifestFile] == nil && !slices.ContainsFunc(h.list.entries(), entry.ours):
+	case h.absent():
 		return Absent
-	case err != nil || h.Module() == nil || h.manifest.Name == "" || !h.list.loads(r):
+	case h.manifest.Name == "" || !h.hasRow():
 		return Incomplete
-	case !bytes.Equal(h.Module(), code):
-		return Outdated
 	}
-	return Installed
+	return stateOf(h.Module(), code)
+}
+
+// stateOf compares a module with our code. Another release's is whole if it
+// parses and has the function that DSH calls, which each has put at its end.
+func stateOf(module, code []byte) State {
+	// Git and editors change line endings.
+	module = bytes.TrimSpace(bytes.ReplaceAll(bytes.TrimPrefix(module, []byte(bom)), []byte("\r\n"), []byte("\n")))
+	switch code = bytes.TrimSpace(code); {
+	case len(module) > 0 && bytes.Equal(module, code):
+		return Installed
+	case bytes.HasPrefix(code, module), !bytes.Contains(module, []byte("export function apply(")), jscheck.Check(ModuleFile, module) != nil:
+		return Incomplete
+	}
+	return Outdated
 }
 
 // TurnedOff reports whether a later row of the user's disables the plugin.
@@ -163,8 +219,9 @@ type Edit struct {
 }
 
 // Install returns the edits, in order, that make the home hold the plugin whose
-// code is given. installedOn is what [Home.InstalledOn] will return.
-func (h *Home) Install(code []byte, installedOn string) ([]Edit, error) {
+// code is given. harness is the version that it goes onto, or "", and passed
+// says that the code has passed the test there.
+func (h *Home) Install(code []byte, harness string, passed bool) ([]Edit, error) {
 	if h.foreign() {
 		return nil, errInTheWay(Folder)
 	}
@@ -172,18 +229,36 @@ func (h *Home) Install(code []byte, installedOn string) ([]Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The version is the layout's: the code is told apart by its bytes.
-	described, err := json.MarshalIndent(manifest{packageName, "1.0.0", true, installedOn}, "", "  ")
+	if stateOf(h.Module(), code) == Installed {
+		code = h.Module()
+	}
+	described, err := json.MarshalIndent(h.nextManifest(code, harness, passed), "", "  ")
 	if err != nil {
 		return nil, err
 	}
 	return h.edits(map[string][]byte{ManifestFile: append(described, '\n'), ModuleFile: code, PatchFile: []byte(patch)})
 }
 
+// nextManifest keeps what is known of the code that is installed, if that stays.
+func (h *Home) nextManifest(code []byte, harness string, passed bool) manifest {
+	// The version is the layout's: the code is told apart by its bytes.
+	m := manifest{Name: packageName, Version: "1.0.0", Private: true, InstalledOn: harness}
+	switch stays := h.manifest.Name != "" && bytes.Equal(h.Module(), code); {
+	case stays:
+		m.InstalledOn, m.TestedOn = h.manifest.InstalledOn, h.manifest.TestedOn
+		if passed && !h.Knows(harness) {
+			m.TestedOn = append(slices.Clip(m.TestedOn), harness)
+		}
+	case !passed:
+		m.InstalledOn = cmp.Or(h.manifest.InstalledOn, harness)
+	}
+	return m
+}
+
 // withRow returns the patch file with our row in it, in place of any older one.
 func (h *Home) withRow() (string, error) {
 	r, err := h.row()
-	if err := errors.Join(err, h.listErr); err != nil || h.list.loads(r) {
+	if err := cmp.Or(err, h.listErr); err != nil || h.list.loads(r) {
 		return h.list.text, err
 	}
 	l, err := h.list.remove()
@@ -196,31 +271,51 @@ func (h *Home) withRow() (string, error) {
 			msg.T("give that plugin another id, then run this again", "请给那个插件换一个 id，然后重新运行"))
 	case l.text == "":
 		return create(r), nil
+	case len(l.text) > maxSize:
+		return "", errTooLarge(PatchFile, int64(len(l.text)))
 	}
 	return l.add(r)
 }
 
 // Remove returns the edits, in order, that take the plugin out of the home.
 func (h *Home) Remove() ([]Edit, error) {
-	if h.State(nil) == Absent {
+	// Our row may be all that is left, as a comment in a file that stops DSH.
+	if h.foreign() || h.absent() && !strings.Contains(h.list.text, addedMark) {
 		return nil, nil
 	}
-	if h.listErr != nil {
-		return nil, h.listErr
-	}
-	l, err := h.list.remove()
+	rows, err := h.withoutRow()
 	if err != nil {
 		return nil, err
 	}
-	next := map[string][]byte{}
-	if l == h.list {
-		next[PatchFile] = h.files[PatchFile]
-	} else if l.text != "" {
-		next[PatchFile] = []byte(l.text)
-	}
-	edits, err := h.edits(next)
+	edits, err := h.edits(map[string][]byte{PatchFile: rows})
 	slices.Reverse(edits)
 	return edits, err
+}
+
+// withoutRow returns the patch file less our row, or nil for no file. It is
+// never left without a list, since DSH would not start.
+func (h *Home) withoutRow() ([]byte, error) {
+	if h.files[PatchFile] == nil {
+		return nil, nil
+	}
+	l := h.list
+	if h.listErr != nil {
+		text, _ := cutVerbatim(string(h.files[PatchFile]))
+		if strings.Contains(text, "/"+ModuleFile) {
+			return nil, h.listErr
+		} else if !onlyComments(text) {
+			return []byte(text), nil
+		}
+		l = &list{text: text}
+	}
+	if l.root == nil {
+		return []byte(l.appended("[]")), nil
+	}
+	l, err := l.remove()
+	if err != nil || l.text == "" {
+		return nil, err
+	}
+	return []byte(l.text), nil
 }
 
 // edits returns what it takes for the home to hold just the files in next.
@@ -233,7 +328,7 @@ func (h *Home) edits(next map[string][]byte) (edits []Edit, err error) {
 		// A rename would put a file in the link's place, and cut it off from where it is kept.
 		if _, err := os.Readlink(filepath.Join(h.Dir, name)); err == nil {
 			return nil, msg.Refuse("config-unsafe",
-				msg.T("%s in DSH's home is a link, so other homes may share it", "DSH 主目录中的 %s 是链接，可能与其他主目录共用", name),
+				msg.T("%s in DSH's home is a link, so other homes may share it", "DSH 数据目录中的 %s 是链接，可能与其他 DSH 数据目录共用", name),
 				msg.T("replace the link with a real copy, then run this again", "请把链接换成真实的副本，然后重新运行"))
 		}
 		edits = append(edits, Edit{name, old, next[name]})

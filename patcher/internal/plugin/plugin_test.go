@@ -1,17 +1,22 @@
 package plugin
 
 import (
+	"bytes"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/stored"
+	"dsh-retry-five/patcher/internal/rules"
 )
 
 type files map[string]string
 
-var code = []byte("// Written by dsh-retry-five.\nexport const name = 'retry-five'\n")
+var code = []byte("// Written by dsh-retry-five.\nexport const name = 'retry-five'\nexport function apply() {\n}\n")
 
 // write puts the files in dir, and returns the home as it then is.
 func write(t *testing.T, dir string, all files) *Home {
@@ -41,7 +46,7 @@ func carryOut(t *testing.T, dir string, edits []Edit) *Home {
 
 func installed(t *testing.T, dir string, all files) *Home {
 	t.Helper()
-	edits, err := write(t, dir, all).Install(code, "0.2.1")
+	edits, err := write(t, dir, all).Install(code, "0.2.1", false)
 	must(t, err)
 	return carryOut(t, dir, edits)
 }
@@ -55,14 +60,14 @@ func names(edits []Edit) (all []string) {
 
 func TestTheRowIsWrittenLastAndRemovedFirst(t *testing.T) {
 	h := write(t, t.TempDir(), nil)
-	edits, err := h.Install(code, "0.2.1")
+	edits, err := h.Install(code, "0.2.1", false)
 	if must(t, err); h.State(code) != Absent || !slices.Equal(names(edits), []string{ManifestFile, ModuleFile, PatchFile}) {
 		t.Fatalf("%s, with edits to %q", h.State(code), names(edits))
 	}
 	h = carryOut(t, h.Dir, edits)
 	edits, err = h.Remove()
-	if must(t, err); h.State(code) != Installed || h.InstalledOn() != "0.2.1" || !slices.Equal(names(edits), []string{PatchFile, ModuleFile, ManifestFile}) {
-		t.Fatalf("%s on %q, with edits to %q", h.State(code), h.InstalledOn(), names(edits))
+	if must(t, err); h.State(code) != Installed || !h.Knows("0.2.1") || !slices.Equal(names(edits), []string{PatchFile, ModuleFile, ManifestFile}) {
+		t.Fatalf("%s as %+v, with edits to %q", h.State(code), h.manifest, names(edits))
 	}
 	if h = carryOut(t, h.Dir, edits); len(h.files) > 0 {
 		t.Errorf("left %q", slices.Collect(maps.Keys(h.files)))
@@ -75,14 +80,15 @@ func TestInstallMendsOnlyWhatIsWrong(t *testing.T) {
 		name, file, data string
 		want             State
 	}{
-		{"older code", ModuleFile, "old", Outdated},
+		{"older code", ModuleFile, "export function apply() {}", Outdated},
+		{"no code", ModuleFile, "", Incomplete},
 		{"a damaged manifest", ManifestFile, "{", Incomplete},
 		{"no row", PatchFile, "[]\n", Incomplete},
 		{"the row of a home that was moved", PatchFile, elsewhere, Incomplete},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			h := write(t, installed(t, t.TempDir(), nil).Dir, files{tt.file: tt.data})
-			edits, err := h.Install(code, "0.2.1")
+			edits, err := h.Install(code, "0.2.1", false)
 			if must(t, err); h.State(code) != tt.want || !slices.Equal(names(edits), []string{tt.file}) {
 				t.Fatalf("%s, with edits to %q", h.State(code), names(edits))
 			}
@@ -110,7 +116,7 @@ func TestInstallRefuses(t *testing.T) {
 		{ModuleFile, "export const name = 'the user wrote this'", "in-the-way", Folder},
 	} {
 		h := write(t, t.TempDir(), files{tt.file: tt.data})
-		_, err := h.Install(code, "")
+		_, err := h.Install(code, "", false)
 		refused(t, err, tt.code, tt.words)
 		if edits, err := h.Remove(); err != nil || len(edits) > 0 {
 			t.Errorf("%s: Remove gave %q, %v", tt.data, names(edits), err)
@@ -119,11 +125,11 @@ func TestInstallRefuses(t *testing.T) {
 
 	dir := t.TempDir()
 	must(t, os.Symlink("dotfiles.yml", filepath.Join(dir, PatchFile)))
-	_, err := write(t, dir, files{"dotfiles.yml": "[]"}).Install(code, "")
+	_, err := write(t, dir, files{"dotfiles.yml": "[]"}).Install(code, "", false)
 	refused(t, err, "config-unsafe", "is a link")
 
 	must(t, os.WriteFile(filepath.Join(dir, "dotfiles.yml"), []byte(strings.Repeat("#", maxSize+1)), 0o644))
-	_, err = Read(dir)
+	_, err = write(t, dir, nil).Install(code, "", false)
 	refused(t, err, "too-large", PatchFile)
 
 	for _, module := range []string{`/a\b/plugin.mjs`, "/\xd6\xd0/plugin.mjs"} {
@@ -132,10 +138,74 @@ func TestInstallRefuses(t *testing.T) {
 	}
 }
 
-func TestRemoveKeepsTheModuleOfARowThatItCannotRead(t *testing.T) {
+func TestAModuleCutAnywhereIsIncomplete(t *testing.T) {
+	ours, err := rules.Plugin()
+	must(t, err)
+	earlier, err := stored.Second.PluginCode()
+	must(t, err)
+	for want, module := range map[State][]byte{Installed: ours, Outdated: append([]byte("// An earlier one.\n"), earlier...)} {
+		saved := bom + strings.ReplaceAll(string(module), "\n", "\r\n")
+		if got := []State{stateOf(module, ours), stateOf([]byte(saved), ours)}; got[0] != want || got[1] != want {
+			t.Errorf("whole, and as Notepad saves it: got %s, want %s", got, want)
+		}
+		for end := range bytes.TrimSpace(module) {
+			// Where a line ends, what is left is likeliest to parse.
+			if (end%97 == 0 || module[end] == '\n') && stateOf(module[:end], ours) != Incomplete {
+				t.Fatalf("the %s module counts as whole with %d of its %d bytes", want, end, len(module))
+			}
+		}
+	}
+}
+
+func TestOurRowIsRemovedFromAFileThatCannotBeRead(t *testing.T) {
+	const emoji = `{id: z, config: "\ud83d\ude80"}`
+	const padding = "# a line separator: \u2028\n"
+	for _, tt := range samples {
+		h := installed(t, t.TempDir(), files{PatchFile: tt.before})
+		for name, spoil := range map[string]func(string) string{
+			"an escaped emoji": func(text string) string { return strings.Replace(text, "id: a", "id: a, z: "+emoji, 1) },
+			"a separator":      func(text string) string { return padding + strings.TrimPrefix(text, bom) },
+		} {
+			spoilt := write(t, h.Dir, files{PatchFile: spoil(string(h.files[PatchFile]))})
+			if spoilt.Err() == nil {
+				continue // It has no row to spoil.
+			}
+			edits, err := spoilt.Remove()
+			if err != nil || spoilt.State(code) != Installed || len(spoilt.Config().Unread) != 1 {
+				t.Fatalf("%s, %s: %s, %v, %+v", tt.name, name, spoilt.State(code), err, spoilt.Config())
+			}
+			if got := string(edits[0].New); got != spoil(tt.before) && !strings.Contains(tt.before, "[]") || strings.Contains(got, ModuleFile) {
+				t.Errorf("%s, %s: left %q", tt.name, name, strings.TrimPrefix(got, padding))
+			} else if rest, padded := strings.CutPrefix(got, padding); padded && mustParse(t, rest).root == nil {
+				t.Errorf("%s: left no list in %q", tt.name, rest)
+			}
+		}
+	}
+}
+
+func TestRemoveKeepsTheModuleOfAChangedRowThatItCannotRead(t *testing.T) {
 	h := installed(t, t.TempDir(), nil)
-	_, err := write(t, h.Dir, files{PatchFile: string(h.files[PatchFile]) + "- 'open"}).Remove()
-	refused(t, err, "config-unsafe", "not valid YAML")
+	row := string(h.files[PatchFile])
+	for _, text := range []string{row + "    - id: beside\n- 'open", strings.ReplaceAll(row, "name:", "name: ") + "- 'open"} {
+		_, err := write(t, h.Dir, files{PatchFile: text}).Remove()
+		refused(t, err, "config-unsafe", "near line")
+	}
+}
+
+func TestOurRowDoesNotCountTowardsTheLimit(t *testing.T) {
+	full := "[]\n" + strings.Repeat("#", maxSize-3)
+	h := installed(t, t.TempDir(), files{PatchFile: full})
+	edits, err := h.Remove()
+	if must(t, err); h.Err() != nil || h.State(code) != Installed || string(edits[0].New) != full {
+		t.Errorf("%s, %v", h.State(code), h.Err())
+	}
+}
+
+func TestPackageVersionIsThePackages(t *testing.T) {
+	var described manifest
+	if !readJSON(fixtures.Checkout(), "plugin/package.json", &described) || described.Version != packageVersion {
+		t.Errorf("plugin/package.json has the version %q, and packageVersion is %q", described.Version, packageVersion)
+	}
 }
 
 func TestTurnedOff(t *testing.T) {
@@ -166,7 +236,7 @@ func TestRetryDisabled(t *testing.T) {
 		{"- {id: compaction, disabled: true}", "[]", ""},
 	} {
 		h := write(t, t.TempDir(), files{PatchFile: tt.home, web: tt.profile})
-		if got := strings.Join(RetryDisabled(h.Dir), " "); got != tt.want {
+		if got := strings.Join(h.Config().Disabled, " "); got != tt.want {
 			t.Errorf("%q over %q: got %q, want %q", tt.home, tt.profile, got, tt.want)
 		}
 	}

@@ -36,7 +36,7 @@ func newRow(module string) (row, error) {
 	if strings.Contains(module, `\`) || !utf8.ValidString(module) {
 		return row{}, msg.Refuse("bad-home",
 			msg.T("DSH cannot load a plugin from a path that holds a backslash or is not UTF-8", "路径中含有反斜杠或不是 UTF-8 编码，DSH 无法从中加载插件"),
-			msg.T("rename the home's folder", "请给主目录改名"))
+			msg.T("rename the home's folder", "请给 DSH 数据目录改名"))
 	}
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(module, "/")}
 	if share, ok := strings.CutPrefix(module, "//"); ok {

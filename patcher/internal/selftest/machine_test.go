@@ -53,6 +53,7 @@ func TestLastingTroubleIsNotBlamedOnThePatch(t *testing.T) {
 			"too few files", "文件太少"},
 		"no files in a case": {selftest.Options{Subject: atRetry(t, patched(t), hog+" throw new Error()"), Runtimes: nodeAfter(t, "ulimit -n 256")},
 			"too few files", "文件太少"},
+		"no memory": {selftest.Options{Subject: patched(t), Runtimes: nodeAfter(t, "ulimit -v 8000000")}, "too little memory", "内存太少"},
 		"no space": {selftest.Options{Subject: withPlugin(unpatched(t), strings.Repeat("\n", 1<<16)), Runtimes: nodeAfter(t, "ulimit -f 8")},
 			"folder is full", "空间不足"},
 		// Its failure must not excuse the subject's.

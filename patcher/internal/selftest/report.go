@@ -92,10 +92,11 @@ func (r *report) add(news report) {
 // A trouble is a way in which the machine spoils a run.
 type trouble string
 
-// The first three are also named in js/machine.mjs.
+// The first four are also named in js/machine.mjs.
 const (
 	fewFiles    trouble = "files"
 	noSpace     trouble = "space"
+	noMemory    trouble = "memory"
 	paused      trouble = "paused"
 	killed      trouble = "killed"
 	noProcesses trouble = "processes"
@@ -105,6 +106,7 @@ const (
 var troubles = map[trouble]msg.Text{
 	fewFiles:    msg.T("too few files may be open on this machine (see ulimit -n)", "本机允许同时打开的文件太少（见 ulimit -n）"),
 	noSpace:     msg.T("the temporary folder is full", "临时文件夹的空间不足"),
+	noMemory:    msg.T("this machine gives a process too little memory for Node to make requests (see ulimit -v)", "本机给单个进程的内存太少，Node 无法发出请求（见 ulimit -v）"),
 	paused:      msg.T("the test was paused, or the machine slept or was too busy", "测试被暂停，或本机进入了睡眠或过于繁忙"),
 	killed:      msg.T("the test's process was killed or crashed, perhaps for lack of memory", "测试进程被终止或崩溃，可能是内存不足"),
 	noProcesses: msg.T("this machine cannot start another process", "本机无法再启动新的进程"),

@@ -72,6 +72,11 @@ func Path(path string) string {
 	return strings.Join(names, "/")
 }
 
+// Profile returns the name of a profile, if it is one of those that DSH makes.
+func Profile(name string) string {
+	return keepIf(slices.Contains([]string{"web", "desktop", "headless", "sdk", "sdk-minimal", "acp"}, name), name)
+}
+
 var harnessPackage = regexp.MustCompile(`^(dsh|cordis|pi)(-[a-z]{2,12}){0,5}$`)
 
 // Package returns the name, without its scope, of a package of the harness or of a known plugin.

@@ -4,7 +4,7 @@ import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs'
 import { constants, devNull } from 'node:os'
 import { join } from 'node:path'
 
-/** @typedef {'files' | 'space' | 'paused'} Trouble Too few open files allowed, a full temporary folder, or a stop. */
+/** @typedef {'files' | 'space' | 'memory' | 'paused'} Trouble Too few open files or too little memory allowed, a full temporary folder, or a stop. */
 
 /** More than the cases that run side by side can have given back since one of them failed. */
 const SPARE_FILES = 64
@@ -33,6 +33,19 @@ export function shortage(folder) {
   files.forEach(file => closeSync(file))
   rmSync(probe, { force: true })
   return found
+}
+
+/**
+ * Throws unless there is room for fetch's HTTP parsers: Node's, and that of an undici in the install.
+ * Each is WebAssembly, and reserves gigabytes of address space. Without them every request hangs.
+ */
+export function needMemory() {
+  try {
+    return [1, 2].map(() => new WebAssembly.Memory({ initial: 1 }))
+  } catch (error) {
+    found ??= 'memory'
+    throw error
+  }
 }
 
 /** Remembers an error if it shows a shortage. */

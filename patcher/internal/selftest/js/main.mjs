@@ -24,6 +24,7 @@ const WINDOW = 12
 const TROUBLES = {
   files: 'too few files may be open',
   space: 'the temporary folder is full',
+  memory: 'a process may take too little memory',
   paused: 'the test was paused',
 }
 

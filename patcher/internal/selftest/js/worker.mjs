@@ -40,7 +40,7 @@ if (major < 22 || (major === 22 && minor < 19)) process.exit(1)
 // These need the Node that was just checked for.
 const { cases, rehearsal } = await import('./cases.mjs')
 const { isolate } = await import('./isolate.mjs')
-const { noteShortage, shortage } = await import('./machine.mjs')
+const { needMemory, noteShortage, shortage } = await import('./machine.mjs')
 const { missing, noteMissing, openPackages } = await import('./packages.mjs')
 const { describe } = await import('./redact.mjs')
 const { captureStrays, runCase } = await import('./trial.mjs')
@@ -56,6 +56,7 @@ async function load(job) {
   let hookOff = false
   captureStrays(([text]) => { hookOff ||= String(text).startsWith('dsh-retry-five:') })
   try {
+    needMemory()
     isolate(job.temp)
     const packages = await openPackages(job)
     if (!hookOff) return packages

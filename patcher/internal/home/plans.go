@@ -1,0 +1,99 @@
+package home
+
+import (
+	"path"
+
+	"dsh-retry-five/patcher/internal/plan"
+	"dsh-retry-five/patcher/internal/plugin"
+	"dsh-retry-five/patcher/internal/selftest"
+	"dsh-retry-five/patcher/internal/txn"
+	"dsh-retry-five/patcher/msg"
+)
+
+// Choose is [Home.Current]: there is nothing to choose from, or to wait for.
+func (h *Home) Choose(string, bool) (plan.Way, error) { return h.Current() }
+
+// Current returns the plugin, the only way into a home.
+func (h *Home) Current() (plan.Way, error) {
+	way := plan.Way{Name: "plugin", Why: msg.T("asked for with --route", "由 --route 指定"), Trial: h.Trial, Plan: h.install}
+	if h.State.Plugin != plugin.Absent {
+		way.InUse, way.Why = true, msg.T("the home holds the plugin", "DSH 数据目录中装有插件")
+	}
+	return way, h.files.Err()
+}
+
+// Trial leaves out any patch in the install. The plugin would stand aside for
+// it, and the test would say nothing of what is left after an update. As things
+// stand, it takes the package where DSH loads that and not the home's row.
+func (h *Home) Trial(pending bool) (subject, control selftest.Target, err error) {
+	code := h.packaged
+	switch {
+	case pending:
+		if code, err = pluginCode(); err != nil {
+			return subject, control, err
+		}
+	case h.State.Loads() || h.State.Plugin.Whole() && code == nil:
+		code = h.files.Module()
+	case code == nil:
+		return subject, control, msg.Refuse("test-not-run", msg.T("the plugin is not installed in %s", "%s 中没有安装插件", h.State.Label),
+			msg.T("run apply --route plugin", "请运行 apply --route plugin"))
+	}
+	if len(h.app.Modules) == 0 {
+		return subject, control, msg.Refuse("test-not-run", msg.T("there is no install whose packages can be read", "没有可读取其中各包的 DSH 安装"),
+			msg.T("give an install to test it on, or watch DSH retry a request that fails", "请给出一处可供测试的安装，或在请求失败时观察 DSH 是否重试"))
+	}
+	control, err = h.app.Unpatched()
+	subject = control
+	subject.Plugin = code
+	return subject, control, err
+}
+
+func (h *Home) install(found plan.Findings) (*plan.Plan, error) {
+	code, err := pluginCode()
+	if err != nil {
+		return nil, err
+	}
+	edits, err := h.files.Install(code, h.app.Harness, found.Passed)
+	p := h.plan(edits)
+	for _, e := range edits {
+		// The rest of the patch file may hold credentials, and our row an absolute path.
+		if e.Name == plugin.PatchFile {
+			e.Old, e.New = nil, plugin.SampleRow()
+		}
+		p.Shown = append(p.Shown, plan.Edit(e))
+	}
+	// With the plugin in place, all that is left to write is that it was tested.
+	if p.OnlyTidy = h.State.Plugin == plugin.Installed; !p.OnlyTidy {
+		p.Notes = installNotes
+	}
+	return p, err
+}
+
+var installNotes = []plan.Note{{
+	// Only a profile that reloads by itself notices a new row, and none loads a module again.
+	Code: "plugin-restart", Text: msg.T(
+		"If DSH is running, quit it completely and start it again. That goes for a headless or SDK run too.",
+		"如果 DSH 正在运行，请完全退出后重新启动；headless 或 SDK 任务也需要重新启动。"),
+}, {
+	Code: "plugin-listed", Text: msg.T(
+		"DSH sends the names of its plugins, now with dsh-retry-five, along with requests to DeepSeek.",
+		"DSH 向 DeepSeek 发请求时会附带各插件的名称，其中现在有 dsh-retry-five。"),
+}}
+
+// Undo plans the removal of the plugin. The package is DSH's to remove.
+func (h *Home) Undo() (*plan.Plan, error) {
+	edits, err := h.files.Remove()
+	return h.plan(edits), err
+}
+
+func (h *Home) plan(edits []plugin.Edit) *plan.Plan {
+	p := &plan.Plan{OnlyTidy: edits == nil}
+	for _, e := range edits {
+		if name := path.Join(h.inside, e.Name); e.New == nil {
+			p.Changes = append(p.Changes, txn.Change{Path: name})
+		} else {
+			p.Put(name, e.New)
+		}
+	}
+	return p
+}

@@ -1,0 +1,177 @@
+package patcher
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"dsh-retry-five/patcher/internal/app"
+	"dsh-retry-five/patcher/internal/home"
+	"dsh-retry-five/patcher/internal/install"
+	"dsh-retry-five/patcher/internal/plan"
+	"dsh-retry-five/patcher/internal/plugin"
+	"dsh-retry-five/patcher/internal/rules"
+	"dsh-retry-five/patcher/msg"
+)
+
+// A mix is one state of an install and its home, and what DSH then does.
+type mix struct {
+	facts
+	// patch, row and packaged say that a copy loads in every profile, and
+	// blocked that llm-retry may not.
+	patch, row, packaged, blocked bool
+	// doubt says that something else may keep the copy from being at work.
+	doubt bool
+}
+
+type choices map[string]func(*mix)
+
+func modules(pi, loop, retry rules.State) func(*mix) {
+	return func(m *mix) {
+		m.app.Modules, m.app.Held, m.app.Marked = []rules.State{pi, loop, retry}, []string{app.Files}, true
+		m.app.LoopPatched = loop != rules.Unpatched
+		m.patch = !m.app.Some(rules.Unpatched, rules.Altered)
+	}
+}
+
+func row(state plugin.State, off, untested bool) func(*mix) {
+	return func(m *mix) {
+		m.home.Plugin, m.home.TurnedOff, m.home.Untested = state, off, untested
+		m.row = state != plugin.Incomplete && !off
+	}
+}
+
+func packaged(web plugin.State, on bool, others ...home.Profile) func(*mix) {
+	return func(m *mix) {
+		m.home.Profiles = append(others, home.Profile{Name: "web", Used: true, Package: web, On: on})
+		m.packaged = web != plugin.Incomplete && on && !slices.ContainsFunc(others, func(p home.Profile) bool { return p.Used })
+	}
+}
+
+func neighbour(kind install.Kind) func(*mix) {
+	return func(m *mix) {
+		m.home.Neighbours = append(m.home.Neighbours, install.Neighbour{Profile: "web", Package: "other", Kind: kind})
+		m.blocked = m.blocked || kind == install.Replaces || kind == install.Shadow && m.app.LoopPatched
+	}
+}
+
+var dimensions = []choices{{
+	"patched":            modules(rules.Patched, rules.Patched, rules.Patched),
+	"an older patch":     modules(rules.Outdated, rules.Outdated, rules.Outdated),
+	"pi-ai put back":     modules(rules.Unpatched, rules.Patched, rules.Patched),
+	"the loop put back":  modules(rules.Patched, rules.Unpatched, rules.Patched),
+	"llm-retry put back": modules(rules.Patched, rules.Patched, rules.Unpatched),
+	"an edited loop":     modules(rules.Patched, rules.Altered, rules.Patched),
+	"an inactive hook":   func(m *mix) { m.app.Held, m.app.HookInactive = []string{app.Hook}, true },
+}, {
+	"the plugin":        row(plugin.Installed, false, false),
+	"an untested one":   row(plugin.Installed, false, true),
+	"an older plugin":   row(plugin.Outdated, false, false),
+	"part of a plugin":  row(plugin.Incomplete, false, false),
+	"a disabled plugin": row(plugin.Installed, true, false),
+}, {
+	"the package":            packaged(plugin.Installed, true, home.Profile{Name: "desktop", Package: plugin.Absent}),
+	"an older package":       packaged(plugin.Outdated, true),
+	"a package that is off":  packaged(plugin.Installed, false),
+	"a package that is gone": packaged(plugin.Incomplete, true),
+	"one profile's package":  packaged(plugin.Installed, true, home.Profile{Name: "acp", Used: true, Package: plugin.Absent}),
+}, {
+	"llm-retry disabled":    func(m *mix) { m.home.Disabled, m.home.Everywhere, m.blocked = []string{"f"}, true, true },
+	"disabled in a profile": func(m *mix) { m.home.Disabled, m.blocked = []string{"f"}, true },
+	"no list":               func(m *mix) { m.home.Listless, m.blocked = []string{"f"}, true },
+	"an unread file":        func(m *mix) { m.home.Unread, m.blocked = []plugin.Unread{{File: "f"}}, true },
+	"llm-retry replaced":    neighbour(install.Replaces),
+	"a shadow":              neighbour(install.Shadow),
+}, {
+	"other retriers": func(m *mix) { neighbour(install.Capped)(m); neighbour(install.NewTurn)(m) },
+}, {
+	"started before the patch": func(m *mix) {
+		m.app.Running, m.app.Started, m.app.Written, m.doubt = true, time.Unix(2, 0), time.Unix(3, 0), true
+		m.patch, m.app.Marked = false, m.app.Held != nil
+	},
+}, {
+	"--route plugin": func(m *mix) { m.plugin = true },
+}, {
+	"a failed test": func(m *mix) { m.test, m.doubt = &trial{Tested: &Tested{Outcome: "failed"}}, true },
+}}
+
+// eachMix takes one choice, or none, from each dimension.
+func eachMix(m mix, name string, rest []choices, check func(string, mix)) {
+	if len(rest) == 0 {
+		check(name, m)
+		return
+	}
+	eachMix(m, name, rest[1:], check)
+	for choice, change := range rest[0] {
+		next := m
+		next.home.Neighbours = slices.Clone(m.home.Neighbours)
+		change(&next)
+		eachMix(next, name+choice+"; ", rest[1:], check)
+	}
+}
+
+// atWork returns the copy that makes the retries, or "".
+func (m mix) atWork() Provider {
+	startedPatched := m.app.LoopPatched && (!m.app.Running || !m.app.Whole())
+	switch {
+	case m.blocked:
+	case m.patch:
+		return ByPatch
+	case startedPatched: // The others stand aside, for a patch that is not whole.
+	case m.row:
+		return ByPlugin
+	case m.packaged:
+		return ByPackage
+	}
+	return ""
+}
+
+func TestNoNoteContradictsTheVerdict(t *testing.T) {
+	promises := regexp.MustCompile(`in force|6 requests|已生效|6 次`)
+	denies := regexp.MustCompile(`nothing is retried|decides what is retried|does not start|is not known|Remove it from the profile`)
+	var bare mix
+	bare.home.Plugin = plugin.Absent
+	bare.app = app.State{Modules: slices.Repeat([]rules.State{rules.Unpatched}, 3), Obstacle: func() error { return nil }}
+	seen := map[Provider]bool{}
+	eachMix(bare, "", dimensions, func(name string, m mix) {
+		in := new(install.Install)
+		s := &survey{
+			site: &site{plugin: m.plugin, install: in},
+			app:  &app.App{Contents: new(install.Contents), Install: in, State: m.app},
+			home: &home.Home{State: m.home},
+		}
+		report := s.report(plan.Way{}, m.test)
+		r, all := report.Retries, msg.Text{}
+		want := func(ok bool, what string) {
+			if !ok {
+				t.Fatalf("%s%s:\n%s\n%s", name, what, r.Summary.EN, all.EN)
+			}
+		}
+		for _, note := range report.Notes {
+			all = msg.T("%s%s: %s\n", "%s%s: %s\n", all, note.Code, note.Text)
+		}
+		seen[r.By] = true
+
+		want(r.By == m.atWork() || r.By == "" && m.doubt, fmt.Sprintf("at work is %q, not %q", m.atWork(), r.By))
+		want(r.InForce == (r.By != "") && r.InForce == strings.HasPrefix(r.Summary.EN, "Retries are in force"), "the summary disagrees")
+		want(r.InForce || r.Next.EN != "", "there is no next step")
+		want(!strings.Contains(all.EN+all.ZH+r.Summary.EN+r.Summary.ZH+r.Next.EN+r.Next.ZH, "%!"), "a message is malformed")
+		if r.InForce {
+			want(!denies.MatchString(all.EN), "a note denies it")
+		} else {
+			want(!promises.MatchString(all.EN+all.ZH), "a note promises more")
+			want(report.Plugin == nil || !report.Plugin.InForce, "the plugin is said to be in force")
+		}
+		want(r.By == ByPlugin || !strings.Contains(all.EN, "plugin-in-force"), "the plugin gets the credit")
+		want(r.By != ByPlugin || !strings.Contains(all.EN, "plugin-aside"), "the plugin is said to stand aside")
+		want(r.By != ByPackage || !strings.Contains(all.EN, "which stands aside"), "the package is said to stand aside")
+		want(r.Untested == strings.Contains(r.Summary.EN, "not yet tested"), "Untested disagrees")
+		want(slices.ContainsFunc(report.Packages, func(p PackageStatus) bool { return p.AtWork }) == (r.By == ByPackage), "AtWork disagrees")
+	})
+	if len(seen) != 4 {
+		t.Errorf("the mixes give only %v", seen)
+	}
+}
