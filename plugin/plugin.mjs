@@ -220,6 +220,7 @@ function retryFiveFollow() {
       } else if (part.type === "tool-call-delta") {
         const { name: name2 = "", arguments: streamed = "" } = open.get(part.index) ?? {};
         open.set(part.index, { id: part.id, name: part.name || name2, arguments: streamed + part.argumentsDelta });
+        if (part.id === "" || "name" in part && !part.name) return void 0;
       } else if (chunk.type === "block-end" && part.type === "tool-call") {
         const whole = called(part, open.get(chunk.index)?.arguments ?? "");
         open.delete(chunk.index);

@@ -140,3 +140,8 @@ test('a count that is no number does not reach dsh-llm', async () => {
   const chunks = await guarded([{ type: 'text-delta', index: 0, text: 'a' }, { type: 'usage', usage: { outputTokens: NaN } }, stop])
   assert.deepEqual(chunks.map(chunk => chunk.reason?.failure.code ?? chunk.type), ['text-delta', 'MALFORMED_RESPONSE'])
 })
+
+test('a delta with no id yet stays out of the log, and its call goes on', async () => {
+  const end = { type: 'block-end', index: 0, block: { type: 'tool-call', id: 'late', name: 'probe', arguments: '{}' } }
+  assert.deepEqual(await guarded([{ type: 'tool-call-delta', index: 0, id: '', argumentsDelta: '{}' }, end, stop]), [end, stop])
+})
