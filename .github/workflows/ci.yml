@@ -16,7 +16,7 @@ jobs:
       fail-fast: false
       matrix:
         # The parts of .ci/run.
-        part: [test, more, lint, release, wine]
+        part: [test, more, lint, slow, release, wine, servers, browser]
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
@@ -36,10 +36,10 @@ jobs:
             ~/go/pkg/mod
             ~/.cache/dsh-retry-five
             fixtures/*/node_modules
-          key: ${{ matrix.part }}-${{ hashFiles('go.sum', 'devtools/lint/*.go', 'e2e/servers/**', 'fixtures/**/*.go', 'fixtures/*/*lock*') }}
+          key: ${{ matrix.part }}-${{ hashFiles('go.sum', 'devtools/lint/*.go', 'fixtures/*.go', 'fixtures/servers/*', 'fixtures/*/*lock*') }}
           restore-keys: ${{ matrix.part }}-
-      - name: Let the tests mount a volume in a namespace of their own
-        if: matrix.part == 'more'
+      - name: Let the tests have mounts and a network of their own
+        if: matrix.part == 'more' || matrix.part == 'servers'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run ${{ matrix.part }}
 
