@@ -36,8 +36,8 @@ func benchHistory(dir, program string) error {
 		}
 		const yardstick = `find "$1" -name '*.zstd' -exec zstd -dc {} + | LC_ALL=C grep -cF '"type":"turn/end"'`
 		if err := compare("history of "+c.title, []*subject{
-			{name: "zstd -dc | grep -c", runs: c.runs, command: []string{"sh", "-c", yardstick, "sh", home}, remark: turnsCounted(turns)},
-			{name: "history", runs: c.runs, command: []string{program, "history", "--json", "--home", home}, remark: turnsCounted(turns)},
+			{name: "zstd -dc | grep -c", runs: c.runs, tree: true, command: []string{"sh", "-c", yardstick, "sh", home}, remark: turnsCounted(turns)},
+			{name: "history", runs: c.runs, tree: true, command: []string{program, "history", "--json", "--home", home}, remark: turnsCounted(turns)},
 		}); err != nil {
 			return err
 		}

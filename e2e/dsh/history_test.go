@@ -121,6 +121,11 @@ var breaksOff = dshtest.Stream(
 	dshtest.Delta(dshtest.Object{"content": secret + " in a reply"}, nil), billed,
 	dshtest.Object{"error": dshtest.Object{"message": secret + " in an error, and " + dshtest.Refusal}})
 
+// cutCall is a doubtful reply: its call's arguments stop short.
+var cutCall = dshtest.Stream(dshtest.Delta(dshtest.Object{"tool_calls": []dshtest.Object{
+	{"index": 0, "id": "call_cut", "type": "function", "function": dshtest.Object{"name": "read", "arguments": `{"file_path": `}},
+}}, "tool_calls"), billed)
+
 // delegating returns a model that gives the first replies, then hands a task to
 // a subagent through tool, and then answers. The subagent gets child each time.
 func delegating(t *testing.T, tool string, child dshtest.Reply, first ...dshtest.Reply) *dshtest.Model {
@@ -167,16 +172,18 @@ func historyOfAHome(t *testing.T, a dshtest.App) {
 	c.id = filepath.Base(saved[0])
 	a.Plugin(t, u, "restore")
 
-	// Patched, with a fork that inherits the rescued turn, and then loses its own.
+	// Patched. A doubtful call stands once the next attempt fails, and DSH would
+	// have retried the 503, so neither is a rescue. A fork inherits the rescued
+	// turn, and then loses its own.
 	a.RetryFive(t, "apply", "--no-test")
-	m := delegating(t, "subagent_fork", breaksOff, dshtest.Status(503))
+	m := delegating(t, "subagent_fork", breaksOff, cutCall, breaksOff, dshtest.Status(503))
 	if a.Release == fixtures.RC8 {
 		c.askInWeb(t, a, m, "again")
 	} else {
 		finish(t, a, u, m, "--session-id", c.id, "again")
 	}
-	want.Retries += 1 + 5
-	want.WastedTokens += 6 * 107
+	want.Retries += 2 + 5
+	want.WastedTokens += (1 + 6) * 107
 	want.Logs++
 	want.lose(&want.Exhausted, lostTurn{"loopback", "PI_AI_ERROR", "unclear", 6})
 	want.check(t, a, u)
@@ -188,7 +195,7 @@ func historyOfAHome(t *testing.T, a dshtest.App) {
 	want.lose(&want.Unprotected, lostTurn{"loopback", "AUTH", "may-be-off", 2})
 	want.check(t, a, u)
 
-	marks := []string{secret + " in a prompt", secret + " in a reply", secret + " in an error", `"inherited":true`}
+	marks := []string{secret + " in a prompt", secret + " in a reply", secret + " in an error", "DOUBTFUL_REPLY"}
 	if a.Release == fixtures.RC8 {
 		// 0.2.1 migrates the conversation, which then overflows.
 		a = dshtest.Install(t, fixtures.V021, t.TempDir())
@@ -196,7 +203,9 @@ func historyOfAHome(t *testing.T, a dshtest.App) {
 		_ = a.Start(t, u, dshtest.Serve(t, overflow), "--session-id", c.id, "once more").Cmd.Wait() // It fails, as the history must say.
 		want.lose(&want.OtherErrors, lostTurn{"loopback", "CONTEXT_WINDOW_EXCEEDED", "overflow", 1})
 		want.check(t, a, u)
-		marks = append(marks[:3], `"seedLength"`, `"version":0`, `"version":4`)
+		marks = append(marks, `"seedLength"`, `"version":0`, `"version":4`)
+	} else {
+		marks = append(marks, `"inherited":true`)
 	}
 	for _, mark := range marks {
 		if !strings.Contains(logsOf(t, u), mark) {
