@@ -105,7 +105,7 @@ func (r *HistoryReport) summary() msg.Text {
 	return msg.T("Retries %s in %s; %s.", "最近 %[2]s 天，重试%[1]s；%[3]s。", saved, days, lost)
 }
 
-// Lines returns the report for people, in at most 22 lines. A provider's name
+// Lines returns the report for people, in at most 20 lines. A provider's name
 // in them may hold control characters.
 func (r *HistoryReport) Lines() []msg.Text {
 	const minute = "2006-01-02 15:04"

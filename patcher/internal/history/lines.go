@@ -68,7 +68,7 @@ func (r *lineReader) read(ctx context.Context, log logFile, wanted func(start []
 		if err == nil {
 			continue
 		}
-		if err != io.EOF {
+		if !errors.Is(err, io.EOF) {
 			return err
 		}
 		if end := bytes.TrimSpace(line); len(end) > 0 && end[len(end)-1] != '}' {
