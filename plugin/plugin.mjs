@@ -189,6 +189,7 @@ function retryFiveFollow() {
   const reply = { calls: 0, said: false, thought: false, text: "", outputTokens: 0 };
   const open = /* @__PURE__ */ new Map();
   const ids = /* @__PURE__ */ new Set();
+  const texts = /* @__PURE__ */ new Map();
   function called({ id, name: name2, arguments: finished }, streamed) {
     reply.calls++;
     if (!id || !name2 || ids.has(id)) {
@@ -207,9 +208,10 @@ function retryFiveFollow() {
         return void 0;
       }
       const part = chunk.type === "block-end" ? chunk.block : chunk;
-      if (part.type === "text" || part.type === "text-delta") {
-        reply.said ||= /\S/.test(part.text);
-        reply.text = part.type === "text" ? part.text : reply.text + part.text;
+      if (part.type === "text-delta") {
+        texts.set(part.index, (texts.get(part.index) ?? "") + part.text);
+      } else if (chunk.type === "block-end" && part.type === "text") {
+        texts.set(chunk.index, part.text);
       } else if (part.type === "reasoning" || part.type === "reasoning-delta") {
         reply.thought = true;
       } else if (part.type === "usage") {
@@ -232,7 +234,8 @@ function retryFiveFollow() {
     },
     end() {
       for (const call of open.values()) called(call, call.arguments);
-      return reply;
+      const text = [...texts.values()].join("");
+      return { ...reply, text, said: reply.said || /\S/.test(text) };
     }
   };
 }

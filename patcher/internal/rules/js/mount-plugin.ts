@@ -3,6 +3,7 @@
 
 export const name = 'retry-five'
 
+// This stays last in the module: status takes a file that ends before it for one that was cut short.
 export function apply(ctx: RetryFiveContext): void {
   let warned = false
   function giveUp(): void {

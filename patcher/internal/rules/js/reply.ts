@@ -11,7 +11,6 @@ type RetryFiveReply = {
   said: boolean
   /** Whether the model reasoned, in the open or not. */
   thought: boolean
-  /** Its last text. */
   text: string
   outputTokens: number
 }
@@ -37,6 +36,8 @@ function retryFiveFollow() {
   /** The calls that have begun and not ended, by index. DSH would run them as they stand. */
   const open = new Map<number, RetryFiveCall>()
   const ids = new Set<string>()
+  /** By index. DSH takes a block's end in place of its deltas. */
+  const texts = new Map<number, string>()
 
   /** Returns the arguments that a call may go on with, or nothing if the log would not open with the call in it. */
   function called({ id, name, arguments: finished }: RetryFiveCall, streamed: string): string | undefined {
@@ -60,9 +61,10 @@ function retryFiveFollow() {
         return undefined
       }
       const part = chunk.type === 'block-end' ? chunk.block : chunk
-      if (part.type === 'text' || part.type === 'text-delta') {
-        reply.said ||= /\S/.test(part.text)
-        reply.text = part.type === 'text' ? part.text : reply.text + part.text
+      if (part.type === 'text-delta') {
+        texts.set(part.index, (texts.get(part.index) ?? '') + part.text)
+      } else if (chunk.type === 'block-end' && part.type === 'text') {
+        texts.set(chunk.index, part.text)
       } else if (part.type === 'reasoning' || part.type === 'reasoning-delta') {
         reply.thought = true
       } else if (part.type === 'usage') {
@@ -89,7 +91,8 @@ function retryFiveFollow() {
     /** Says what the reply held, once it has ended. */
     end(): RetryFiveReply {
       for (const call of open.values()) called(call, call.arguments)
-      return reply
+      const text = [...texts.values()].join('')
+      return { ...reply, text, said: reply.said || /\S/.test(text) }
     },
   }
 }

@@ -145,3 +145,8 @@ test('a delta with no id yet stays out of the log, and its call goes on', async 
   const end = { type: 'block-end', index: 0, block: { type: 'tool-call', id: 'late', name: 'probe', arguments: '{}' } }
   assert.deepEqual(await guarded([{ type: 'tool-call-delta', index: 0, id: '', argumentsDelta: '{}' }, end, stop]), [end, stop])
 })
+
+test("a block's end overrules its deltas", async () => {
+  const chunks = await guarded([{ type: 'text-delta', index: 0, text: 'a' }, { type: 'block-end', index: 0, block: { type: 'text', text: '' } }, stop])
+  assert.equal(chunks.at(-1).reason.failure.code, 'EMPTY_RESPONSE')
+})
