@@ -27,11 +27,11 @@ var remedies = map[string]msg.Text{
 func (g *guide) failure(t *target, err error) ending {
 	switch refusal(err).Code {
 	case "interrupted":
-		return ending{left.text, true}
+		return ending{failed: true, unchanged: true}
 	case "test-failed", "no-fit", "syntax":
 		g.explain(err)
 		end := g.menu(msg.T("That did not work on this release of DSH. What now?", "在此版本的 DSH 上未能完成。接下来做什么？"), g.reportChoice(t), g.back(t))
-		end.failed = end.failed || end.text == left.text
+		end.failed = end.failed || end.quit()
 		return end
 	}
 	g.explain(err)
@@ -41,13 +41,13 @@ func (g *guide) failure(t *target, err error) ending {
 // failed ends on what to do next.
 func failed(err error) ending {
 	r := refusal(err)
-	return ending{msg.T("Nothing was changed: %s.", "未做任何改动：%s。", cmp.Or(remedies[r.Code], r.Hint)), true}
+	return ending{text: cmp.Or(remedies[r.Code], r.Hint), failed: true, unchanged: true}
 }
 
 func (g *guide) reportChoice(t *target) choice {
 	return choice{label: msg.T("Show a report to send to whoever gave you this program", "生成一份报告，发给向你提供本程序的人"), then: func() ending {
 		var found *patcher.Diagnosis
-		_, err := g.work(func(ctx context.Context, root string, opts patcher.Options) (_ *patcher.Report, err error) {
+		_, err := g.work(msg.T("Writing the report", "生成报告"), func(ctx context.Context, root string, opts patcher.Options) (_ *patcher.Report, err error) {
 			found, err = patcher.Diagnose(ctx, root, g.version, opts)
 			return nil, err
 		}, t, patcher.Auto)
@@ -56,7 +56,7 @@ func (g *guide) reportChoice(t *target) choice {
 		}
 		g.indent("", msg.Text{})
 		fmt.Print(visible.Code(found.Text)) // unfolded, to be copied
-		return ending{found.Send, true}
+		return ending{text: found.Send, failed: true}
 	}}
 }
 

@@ -2,7 +2,7 @@
 // asks and tells: package patcher decides and does everything.
 //
 // Each screen is a method that goes on to the next, and returns how the guide
-// ended. Whatever changes anything is the last screen.
+// ended.
 package guide
 
 import (
@@ -27,14 +27,32 @@ type Options struct {
 	OwnWindow bool
 }
 
-// An ending is the last sentence.
+// An ending is the last words.
 type ending struct {
 	text   msg.Text
 	failed bool
+	// unchanged says that the screen changed nothing. text is then what to do
+	// next, as part of a sentence, or empty if the person has quit.
+	unchanged bool
 }
 
 // left is the ending of a person who quits, and so needs no window.
-var left = ending{text: msg.T("Nothing was changed.", "未做任何改动。")}
+var left = ending{unchanged: true}
+
+func (e ending) quit() bool { return e.unchanged && e.text == left.text }
+
+// words returns the ending as sentences. If it changed nothing, they start with undone.
+func (e ending) words(undone msg.Text) msg.Text {
+	switch {
+	case e.quit():
+		return msg.T("%s.", "%s。", undone)
+	case e.unchanged:
+		return msg.T("%s: %s.", "%s：%s。", undone, e.text)
+	}
+	return e.text
+}
+
+func join(first, second msg.Text) msg.Text { return msg.T("%s %s", "%s%s", first, second) }
 
 type guide struct {
 	*dialog
@@ -42,20 +60,22 @@ type guide struct {
 	options patcher.Options
 	// givenHome is the one from [Options]. A typed one serves only its install.
 	givenHome, version string
+	// told holds the notes that were shown, since two commands in a row share some.
+	told []patcher.Note
 }
 
 // Run holds the conversation on standard input and output, which must be a
 // terminal. It reports whether the person got what they asked for.
 func Run(ctx context.Context, opts Options) bool {
-	g := &guide{newDialog(ctx, opts.Lang), patcher.Options{Node: opts.Node, Home: opts.Home}, opts.Home, opts.Version}
+	g := &guide{dialog: newDialog(ctx, opts.Lang), options: patcher.Options{Node: opts.Node, Home: opts.Home}, givenHome: opts.Home, version: opts.Version}
 	g.say(msg.T("dsh-retry-five %s", "dsh-retry-five %s", opts.Version))
 	g.indent("", msg.T("This makes DSH try again, up to 5 times, when a request to the model fails.", "模型请求失败时，让 DSH 自动重试，最多 5 次。"))
 
 	end := g.start(opts.Root)
 	rule := strings.Repeat("-", 38)
 	g.say(msg.Text{EN: rule, ZH: rule})
-	g.indent("", end.text)
-	if opts.OwnWindow && end.text != left.text && ctx.Err() == nil {
+	g.indent("", end.words(msg.T("Nothing was changed", "未做任何改动")))
+	if opts.OwnWindow && !end.quit() && ctx.Err() == nil {
 		g.forget()
 		g.ask(msg.T("Press Enter to close this window.", "按回车键关闭此窗口。"))
 	}
@@ -133,23 +153,25 @@ func (g *guide) home(t *target) ending {
 	g.say(t.name())
 	g.indent("  ", t.place())
 	g.indent("  ", t.state())
+	for _, line := range t.packages() {
+		g.indent("  ", line)
+	}
 
 	var choices []choice
-	offer := func(when bool, label msg.Text, then func(*target) ending) {
+	offer := func(when bool, label msg.Text, then func(*target) ending, details ...msg.Text) {
 		if when {
-			choices = append(choices, choice{label: label, then: func() ending { return then(t) }})
+			choices = append(choices, choice{label, details, func() ending { return then(t) }})
 		}
 	}
 	if t.report == nil {
 		g.explain(t.obstacle)
 	} else {
-		offer(t.off(), msg.T("Turn retries on", "开启重试"), g.turnOn)
-		offer(t.is(patcher.RetriesStale), msg.T("Bring retries up to date", "更新重试功能"), g.turnOn)
+		offer(t.off(), msg.T("Turn retries on", "开启重试"), g.turnOn, t.whatTurnOnDoes()...)
+		offer(!t.off() && t.is(patcher.RetriesStale), msg.T("Bring retries up to date", "更新重试功能"), g.turnOn)
 		offer(true, msg.T("Check whether retries work", "检查重试是否有效"), g.check)
-		offer(t.is(patcher.RetriesOn) && (!t.plugged() || t.report.Plugin.State != patcher.PluginInstalled), msg.T("Keep retries after updates too, with the plugin", "加装插件，让重试在更新后依然有效"),
+		offer(t.is(patcher.RetriesOn) && t.patched() && !t.pluginCurrent(), msg.T("Keep retries on after updates, with the plugin", "加装插件，让重试在更新后依然有效"),
 			func(t *target) ending { return g.offerPlugin(t) })
-		offer(t.patched(), msg.T("Undo the patch", "撤销补丁"), g.undoPatch)
-		offer(t.plugged(), msg.T("Remove the plugin, for every DSH that shares its settings", "移除插件（对共用这份设置的所有 DSH 生效）"), g.removePlugin)
+		offer(t.patched() || t.plugged() || len(t.report.Packages) > 0, t.undoLabel(), g.undo, t.whomUndoTouches()...)
 		offer(true, msg.T("See what retries did in the last %d days", "查看最近 %d 天重试的效果", patcher.DefaultDays), g.history)
 	}
 	offer(true, msg.T("Choose another DSH", "选择另一个 DSH"), func(*target) ending { return g.pick(g.search()) })

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/stored"
 	"dsh-retry-five/internal/cli"
 	"dsh-retry-five/internal/guide"
 	"dsh-retry-five/internal/ptytest"
@@ -24,6 +25,9 @@ const (
 	enter     = "\r"
 	choose    = "or type your choice:"
 	done      = "Done: retries are on"
+	keep      = "Keep retries on after updates, by adding the plugin?"
+	unused    = "as its home yet"
+	billed    = "Retries can be billed"
 	closeIt   = "Press Enter to close this window."
 	ownWindow = "DSH_RETRY_FIVE_OWN_WINDOW=1"
 )
@@ -89,14 +93,20 @@ func (c *computer) guide(args ...string) *ptytest.Terminal {
 }
 
 // holds asks the status command what is in place.
-func (c *computer) holds(root string, patch, plugin bool) {
+func (c *computer) holds(root string, patch, plugin bool, flags ...string) {
 	c.Helper()
 	for route, want := range map[patcher.Route]bool{patcher.Auto: patch, patcher.Plugin: plugin} {
-		cmd := c.command("status", "--route", string(route), root)
+		cmd := c.command(append([]string{"status", "--route", string(route), root}, flags...)...)
 		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != map[bool]int{true: 0, false: 3}[want] {
 			c.Errorf("want %v by the route %s:\n%s", want, route, out)
 		}
 	}
+}
+
+// write puts a file in DSH's home.
+func (c *computer) write(name, text string) {
+	name = filepath.Join(c.home, "dsh-home", name)
+	c.check(cmp.Or(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644)))
 }
 
 // answer waits for a menu that shows each text in turn, then types keys and Enter.
@@ -109,24 +119,58 @@ func TestEnterAloneTurnsOnThenChecksAndUndoes(t *testing.T) {
 	c := newComputer(t)
 	root := c.install("DSH Desktop", fixtures.Sample{})
 	term := c.guide()
-	answer(term, "", "DSH Desktop 0.5.0", root, "retries are OFF", "1 Turn retries on")
-	answer(term, "", "1 Patch the app", "keeps a backup", "update of DSH removes the patch", "2 Add a plugin", "cordis.patch.yml", "names of its plugins")
-	term.Expect("Not tested: no Node", done)
+	answer(term, "", "DSH Desktop 0.5.0", root, "retries are OFF", "1 Turn retries on", "Patches", "keeps a backup")
+	term.Expect("Not tested: no Node", keep, "1 Yes", "a row to DSH's configuration", "names of its plugins", "DeepSeek", choose)
+	c.holds(root, true, false)
+	term.Type(enter)
+	answer(term, "", unused)
+	term.Expect("-----", done, "stay on when DSH updates", billed)
 	if screen := term.Exit(0); strings.Contains(screen, closeIt) {
 		t.Error("it asks for Enter in a window that is not its own")
 	}
-	c.holds(root, true, false)
+	c.holds(root, true, true)
 
 	term = c.guide()
-	answer(term, "", "retries are ON (patch)", "1 Check")
-	term.Expect("Retries are on, but they could not be tested")
+	answer(term, "", "retries are ON (patch and plugin)", "1 Check")
+	term.Expect("Retries are on, but they could not be tested", billed)
 	term.Exit(0)
 
 	term = c.guide()
-	answer(term, "3", "3 Undo the patch")
+	answer(term, "2", "2 Undo: take out the patch and the plugin")
 	term.Expect("Undone")
 	term.Exit(0)
 	c.holds(root, false, false)
+}
+
+func TestThePatchStaysIfThePluginIsNotWanted(t *testing.T) {
+	for name, keys := range map[string]string{"no": "2" + enter, "q": "q" + enter, "Ctrl-C": "\x03", "Ctrl-D": "\x04"} {
+		t.Run(name, func(t *testing.T) {
+			c := newComputer(t)
+			root := c.install("DSH", fixtures.Sample{})
+			term := c.guide()
+			answer(term, "")
+			term.Expect(keep, "2 No", choose)
+			term.Type(keys)
+			term.Expect("-----", done, "After each update of DSH, run this again.", billed)
+			if screen := term.Exit(0); strings.Contains(screen, "Nothing was changed") {
+				t.Errorf("it denies the patch:\n%s", screen)
+			}
+			c.holds(root, true, false)
+		})
+	}
+}
+
+func TestThePatchStaysIfThePluginIsRefused(t *testing.T) {
+	c := newComputer(t)
+	root := c.install("dsh", fixtures.Sample{Layout: fixtures.NPM})
+	c.write("profiles/web/package.json", "{}")
+	c.write("retry-five/package.json", `{"name": "theirs"}`)
+	term := c.guide()
+	answer(term, "")
+	answer(term, "", keep)
+	term.Expect("Problem:", "-----", "The plugin was not installed: move it away", done, "After each update")
+	term.Exit(1)
+	c.holds(root, true, false)
 }
 
 func TestProgressAndTheRealTest(t *testing.T) {
@@ -136,10 +180,10 @@ func TestProgressAndTheRealTest(t *testing.T) {
 	c.env = []string{ownWindow}
 	term := c.guide("--node", node)
 	answer(term, "")
-	answer(term, "")
 	term.Expect("Testing on this computer")
-	term.Type(enter + enter) // impatience must not close the window
-	term.Expect("tests passed", done, closeIt)
+	term.Type(enter + enter + enter) // impatience must neither add the plugin nor close the window
+	answer(term, "2", "tests passed", keep)
+	term.Expect(done, "After each update", closeIt)
 	term.Stays()
 	term.Type(enter)
 	term.Exit(0)
@@ -151,42 +195,23 @@ func TestProgressAndTheRealTest(t *testing.T) {
 	term.Exit(0)
 }
 
-func TestPlugin(t *testing.T) {
-	c := newComputer(t)
-	root := c.install("dsh", fixtures.Sample{Layout: fixtures.NPM})
-	term := c.guide()
-	answer(term, "")
-	answer(term, "2")
-	answer(term, "", "DSH has kept no settings in ~/dsh-home yet")
-	term.Expect(done)
-	term.Exit(0)
-	c.holds(root, false, true)
-
-	c.check(c.command("apply", "--no-test", root).Run())
-	term = c.guide()
-	answer(term, "3", "retries are ON (patch and plugin)", "3 Remove the plugin")
-	term.Expect("the patch keeps retries on")
-	term.Exit(0)
-	c.holds(root, true, false)
-}
-
 func TestPluginInAnotherHome(t *testing.T) {
 	c := newComputer(t)
 	root, home := c.install("dsh", fixtures.Sample{Layout: fixtures.NPM}), filepath.Join(c.home, "别处")
 	c.check(os.MkdirAll(filepath.Join(home, "profiles"), 0o755))
 	term := c.guide()
 	answer(term, "")
-	answer(term, "2")
-	answer(term, "2", "my settings are in another folder")
+	answer(term, "", keep)
+	answer(term, "2", "~/dsh-home "+unused, "home is another folder")
 	term.Expect("Folder:")
 	term.Type("nowhere" + enter)
 	term.Expect("nowhere does not exist", "Folder:")
 	term.Type(home + enter)
 	term.Expect(done)
 	term.Exit(0)
-	c.holds(root, false, false)
+	c.holds(root, true, false)
 	c.env = []string{"DSH_HOME=" + home}
-	c.holds(root, false, true)
+	c.holds(root, true, true)
 }
 
 func TestAsksBeforeUsingATypedFolderThatHoldsNoSettings(t *testing.T) {
@@ -194,11 +219,11 @@ func TestAsksBeforeUsingATypedFolderThatHoldsNoSettings(t *testing.T) {
 	root := c.install("dsh", fixtures.Sample{Layout: fixtures.NPM})
 	term := c.guide()
 	answer(term, "")
-	answer(term, "2")
-	answer(term, "2", "my settings are in another folder")
+	answer(term, "", keep)
+	answer(term, "2", "~/dsh-home "+unused, "home is another folder")
 	term.Expect("Folder:")
 	term.Type(root + enter) // the install, mistaken for the home
-	answer(term, "q", "kept no settings in", root)
+	answer(term, "q", root, unused)
 	term.Exit(0)
 	if _, err := os.Stat(filepath.Join(root, "cordis.patch.yml")); err == nil {
 		t.Error("the plugin went into the install")
@@ -213,17 +238,36 @@ func (c *computer) both() (root, home string) {
 	return root, home
 }
 
-func TestUndoingOneWaySaysThatTheOtherStays(t *testing.T) {
-	for keys, ending := range map[string]string{"2": "The plugin is still there", "3": "The patch is still there"} {
-		t.Run(ending, func(t *testing.T) {
+func TestUndoSaysWhatItCouldNotTakeOut(t *testing.T) {
+	c := newComputer(t)
+	root, home := c.both()
+	rows, shared := filepath.Join(home, "cordis.patch.yml"), filepath.Join(c.home, "shared.yml")
+	c.check(cmp.Or(os.Rename(rows, shared), os.Symlink(shared, rows)))
+	term := c.guide()
+	answer(term, "2", "2 Undo")
+	term.Expect("is a link", "-----", "The patch is undone, but the plugin is still there: replace the link")
+	term.Exit(1)
+	c.holds(root, false, true)
+}
+
+// Whoever has the plugin is not asked again, and whoever has only that gets no patch.
+func TestBringsUpToDateWhatIsThere(t *testing.T) {
+	for name, patched := range map[string]bool{"both": true, "the plugin alone": false} {
+		t.Run(name, func(t *testing.T) {
 			c := newComputer(t)
-			root, home := c.both()
-			c.check(os.WriteFile(filepath.Join(home, "profiles/web/cordis.patch.yml"), []byte("- {id: llm-retry, disabled: true}\n"), 0o644))
-			term := c.guide()
-			answer(term, keys, "2 Undo the patch", "3 Remove the plugin")
-			term.Expect("-----", ending)
+			root := filepath.Join(c.home, "DSH")
+			c.write("profiles/web/package.json", "{}")
+			extract := stored.Second.Unpatched
+			if patched {
+				extract = stored.Second.Patched
+			}
+			home := filepath.Join(c.home, "dsh-home")
+			c.check(cmp.Or(extract("archive", root), stored.Second.Plugin(home)))
+			term := c.guide(root, "--home", home)
+			answer(term, "", "1 Bring retries up to date")
+			term.Expect(done, "stay on when DSH updates")
 			term.Exit(0)
-			c.holds(root, keys == "3", keys == "2")
+			c.holds(root, patched, true, "--home", home)
 		})
 	}
 }
@@ -233,8 +277,8 @@ func TestBrokenPluginBehindThePatchIsOfferedAgain(t *testing.T) {
 	root, home := c.both()
 	c.check(os.Remove(filepath.Join(home, "retry-five/plugin.mjs")))
 	term := c.guide()
-	answer(term, "2", "retries are ON (patch)", "2 Keep retries after updates")
-	answer(term, "", "1 Add a plugin")
+	answer(term, "2", "retries are ON (patch)", "2 Keep retries on after updates")
+	answer(term, "", "1 Yes, add the plugin")
 	term.Expect(done)
 	term.Exit(0)
 	c.holds(root, true, true)
@@ -250,8 +294,8 @@ func TestAppImageIsCheckedInTheHomeThatIsTyped(t *testing.T) {
 	term.Expect("Folder:")
 	term.Type(home + enter)
 	answer(term, "", "holds no plugin", "retries are OFF")
-	answer(term, "", "AppImage", "1 Add a plugin")
-	answer(term, "", "kept no settings")
+	answer(term, "", "AppImage", "1 Yes, add the plugin")
+	answer(term, "", unused)
 	term.Expect("Not tested", done)
 	term.Exit(0)
 	c.env = []string{"DSH_HOME=" + home}
@@ -263,8 +307,8 @@ func TestOffersThePluginForAPinnedApp(t *testing.T) {
 	root := c.install("DSH", fixtures.Sample{Platform: "windows", Pinned: true})
 	term := c.guide()
 	answer(term, "")
-	answer(term, "", "integrity fuse", "1 Add a plugin")
-	answer(term, "", "kept no settings")
+	answer(term, "", "integrity fuse", "1 Yes, add the plugin")
+	answer(term, "", unused)
 	term.Expect(done)
 	term.Exit(0)
 	c.holds(root, false, true)
@@ -283,8 +327,7 @@ func TestNoPermission(t *testing.T) {
 	}
 	term := ptytest.Start(t, cmd)
 	answer(term, "")
-	answer(term, "")
-	answer(term, "2", "permission denied", "1 Add a plugin", "2 Tell me how")
+	answer(term, "2", "permission denied", "1 Yes, add the plugin", "2 Tell me how")
 	term.Expect("Nothing was changed:", "run this again")
 	term.Exit(1)
 	c.holds(root, false, false)
@@ -296,7 +339,7 @@ func TestReleaseThatDoesNotFit(t *testing.T) {
 	c.check(os.WriteFile(filepath.Join(root, "node_modules/@deepseek-ai/dsh-agent-loop/lib/index.js"), []byte("export {}\n"), 0o644))
 	term := c.guide()
 	answer(term, "")
-	answer(term, "2", "do not fit this release", "1 Add a plugin", "2 Show a report")
+	answer(term, "2", "do not fit this release", "1 Yes, add the plugin", "2 Show a report")
 	term.Expect("cap-attempts", "whoever")
 	term.Exit(1)
 }
@@ -307,7 +350,6 @@ func TestDoesNotSayDoneWhileRetriesAreDisabled(t *testing.T) {
 	home := filepath.Join(c.home, "dsh-home")
 	c.check(cmp.Or(os.Mkdir(home, 0o755), os.WriteFile(filepath.Join(home, "cordis.patch.yml"), []byte("- {id: llm-retry, disabled: true}\n"), 0o644)))
 	term := c.guide()
-	answer(term, "")
 	answer(term, "")
 	term.Expect("-----", "Retries are not in force", "remove the row")
 	if screen := term.Exit(1); strings.Contains(screen, done) {
@@ -325,7 +367,7 @@ func TestSeveralInstalls(t *testing.T) {
 	answer(term, "9", "1 DSH Desktop 1.0.0: retries are ON", first, "2 DSH Desktop 2.0.0: retries are OFF", `two\x1b[2J`, broken)
 	answer(term, "２", "not in the list") // as a Chinese input method types it
 	answer(term, "")
-	answer(term, "")
+	answer(term, "2", keep)
 	term.Expect(done)
 	if strings.Contains(term.Exit(0), "\x1b") {
 		t.Error("an ESC reached the terminal")
@@ -362,7 +404,6 @@ func TestLeavingChangesNothing(t *testing.T) {
 	c.env = []string{ownWindow}
 	for _, keys := range []string{"q" + enter, "Ｑ" + enter, "\x03", "\x04"} {
 		term := c.guide()
-		answer(term, "")
 		term.Expect(choose)
 		term.Type(keys)
 		term.Expect("Nothing was changed.")
@@ -382,7 +423,6 @@ func TestWaitsForTheAppToBeQuit(t *testing.T) {
 	waiting := func() *ptytest.Terminal {
 		term := c.guide()
 		answer(term, "")
-		answer(term, "")
 		term.Expect("DSH is running. Please quit it")
 		return term
 	}
@@ -395,6 +435,7 @@ func TestWaitsForTheAppToBeQuit(t *testing.T) {
 	c.holds(root, false, false)
 	c.check(app.Process.Kill())
 	_ = app.Wait()
+	answer(term, "2", keep)
 	term.Expect(done)
 	term.Exit(0)
 	c.holds(root, true, false)
@@ -403,15 +444,18 @@ func TestWaitsForTheAppToBeQuit(t *testing.T) {
 func TestMacAppMustHaveBeenOpened(t *testing.T) {
 	c := newComputer(t)
 	root := c.install("DSH Desktop.app", fixtures.Sample{Platform: "darwin"})
-	for _, step := range []struct{ keys, ending string }{{"2", "open DSH once"}, {"", done}} {
-		c.holds(root, false, false)
-		term := c.guide()
-		answer(term, "")
-		answer(term, "")
-		answer(term, step.keys, "Have you opened DSH")
-		term.Expect(step.ending)
-		term.Exit(0)
-	}
+	term := c.guide()
+	answer(term, "")
+	answer(term, "2", "Have you opened DSH")
+	term.Expect("Nothing was changed: open DSH once")
+	term.Exit(0)
+	c.holds(root, false, false)
+
+	term = c.guide()
+	answer(term, "")
+	answer(term, "", "Have you opened DSH")
+	answer(term, "2", keep)
+	term.Exit(0)
 	c.holds(root, true, false)
 }
 
@@ -420,13 +464,13 @@ func TestChinese(t *testing.T) {
 	c.install("DSH", fixtures.Sample{})
 	term := c.guide()
 	answer(term, "5", "5 中文")
-	for _, texts := range [][]string{{"重试未开启", "开启重试", "English"}, {"给应用打补丁", "加装插件"}} {
+	for _, texts := range [][]string{{"重试未开启", "开启重试", "English"}, {"加装插件", "DSH 数据目录"}, {"DSH 数据目录"}} {
 		term.Expect(append(texts, "输入你的选择：")...)
 		term.Type(enter)
 	}
-	term.Expect("完成：重试已开启")
+	term.Expect("完成：重试已开启", "可能产生费用")
 	_, screen, _ := strings.Cut(term.Exit(0), "重试未开启")
-	if english := regexp.MustCompile(`[a-z]+ [a-z]+ [a-z]+|%!`).FindString(screen); english != "" {
+	if english := regexp.MustCompile(`[a-z]+ [a-z]+ [a-z]+|%!|主目录`).FindString(screen); english != "" {
 		t.Errorf("%q is in:\n%s", english, screen)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"dsh-retry-five/internal/visible"
@@ -47,7 +48,8 @@ func (t *target) is(states ...patcher.RetryState) bool {
 
 // off reports whether retries have yet to be set up.
 func (t *target) off() bool {
-	return t.report.Retries == nil || t.is(patcher.RetriesOff, patcher.RetriesNoFit, patcher.RetriesBlocked)
+	return t.report.Retries == nil || t.is(patcher.RetriesOff, patcher.RetriesNoFit, patcher.RetriesBlocked) ||
+		!t.patched() && !t.plugged() && len(t.report.Packages) > 0 && len(profilesOn(t.report)) == 0
 }
 
 // patched reports whether any of a patch is in the install's files.
@@ -60,6 +62,38 @@ func (t *target) plugged() bool {
 
 // pluginWorks reports whether DSH will load the plugin.
 func (t *target) pluginWorks() bool { return t.report.Plugin != nil && t.report.Plugin.InForce }
+
+// pluginCurrent reports whether the home holds the whole of this program's plugin.
+func (t *target) pluginCurrent() bool {
+	return t.report.Plugin != nil && t.report.Plugin.State == patcher.PluginInstalled
+}
+
+// profilesOn names the profiles in which the package is switched on.
+func profilesOn(r *patcher.Report) (names []string) {
+	for _, p := range r.Packages {
+		if p.On {
+			names = append(names, strconv.Quote(p.Profile))
+		}
+	}
+	return names
+}
+
+// packages returns a line for each profile in which DSH has installed the package.
+func (t *target) packages() (lines []msg.Text) {
+	if t.report == nil {
+		return nil
+	}
+	for _, p := range t.report.Packages {
+		state := msg.T("switched on", "已启用")
+		if !p.On {
+			state = msg.T("not switched on", "未启用")
+		} else if p.Outdated {
+			state = msg.T("switched on, an older version", "已启用，是旧版")
+		}
+		lines = append(lines, msg.T("the package, in DSH's Plugins page for profile %q: %s", "DSH“插件”页面中的插件包（profile %q）：%s", p.Profile, state))
+	}
+	return lines
+}
 
 func (t *target) name() msg.Text {
 	name := "DSH"
@@ -79,8 +113,10 @@ func (t *target) state() msg.Text {
 		return msg.T("cannot be read", "无法读取")
 	case t.report.Retries == nil:
 		return msg.T("only the plugin can serve it", "只能使用插件")
-	case t.off():
+	case t.off() && len(profilesOn(t.report)) == 0:
 		return msg.T("retries are OFF", "重试未开启")
+	case t.report.Retries.By == patcher.ByPackage:
+		return msg.T("retries are ON (package)", "重试已开启（插件包）")
 	case !t.is(patcher.RetriesOn):
 		return t.report.Retries.Summary
 	case !t.pluginWorks():

@@ -1,79 +1,59 @@
 package guide
 
 import (
-	"cmp"
-	"slices"
-
-	"dsh-retry-five/internal/visible"
 	"dsh-retry-five/patcher"
 	"dsh-retry-five/patcher/msg"
 )
 
-// turnOn offers the two ways. The plugin touches settings, so it comes first
-// only if the person has chosen it before, or the patch cannot serve.
-func (g *guide) turnOn(t *target) ending {
-	cannot := func(why msg.Text) {
-		g.say(msg.T("This DSH cannot be patched: %s.", "此 DSH 无法打补丁：%s。", why))
+// whatTurnOnDoes describes the patch, if that is where [guide.turnOn] will start.
+func (t *target) whatTurnOnDoes() []msg.Text {
+	if _, cannot := t.cannotPatch(); cannot || t.plugged() {
+		return nil
 	}
-	switch {
-	case t.obstacle != nil:
-		cannot(refusal(t.obstacle).Cause)
-		return g.offerPlugin(t)
-	case t.is(patcher.RetriesNoFit):
-		cannot(msg.T("the rules do not fit this release", "补丁规则与此版本不匹配"))
-		return g.offerPlugin(t, g.reportChoice(t))
-	case t.is(patcher.RetriesBlocked) && t.report.Route == "":
-		cannot(t.report.RouteReason)
-		return g.offerPlugin(t)
-	}
-	ways := []choice{{
-		msg.T("Patch the app", "给应用打补丁"),
-		[]msg.Text{
-			msg.T("Changes three parts of DSH's own code, and keeps a backup. Your settings and conversations are left alone.",
-				"修改 DSH 自身的三处代码，并保留备份。不会改动你的设置和会话。"),
-			msg.T("Each update of DSH removes the patch, and you run this again.", "DSH 每次更新都会去掉补丁，届时需再运行一次本程序。"),
-		},
-		func() ending { return g.patch(t) },
-	}, g.pluginChoice(t)}
-	if t.plugged() {
-		ways[0], ways[1] = ways[1], ways[0]
-	}
-	return g.menu(msg.T("There are two ways. They give the same retries, and either can be undone here.", "有两种方式，重试效果相同，都可以在这里撤销。"),
-		append(ways, g.back(t))...)
+	return []msg.Text{msg.T("Patches three parts of DSH's own code, and keeps a backup.", "给 DSH 自身的三处代码打补丁，并保留备份。")}
 }
 
-func (g *guide) pluginChoice(t *target) choice {
-	home := msg.T("DSH's settings folder", "DSH 的设置文件夹")
-	if r, err := patcher.StatusWith(t.root, g.by(patcher.Plugin)); err == nil {
-		home = msg.T("%s (%s)", "%s（%s）", home, r.Plugin.Home)
+func (t *target) cannotPatch() (why msg.Text, cannot bool) {
+	switch {
+	case t.obstacle != nil:
+		return refusal(t.obstacle).Cause, true
+	case t.is(patcher.RetriesNoFit):
+		return msg.T("the rules do not fit this release", "补丁规则与此版本不匹配"), true
+	case t.is(patcher.RetriesBlocked) && t.report.Route == "":
+		return t.report.RouteReason, true
 	}
-	return choice{
-		msg.T("Add a plugin", "加装插件"),
-		[]msg.Text{
-			msg.T("Leaves the app as it is. Adds one folder, and one entry in cordis.patch.yml, to %s.",
-				"不改动应用，只在 %s中添加一个文件夹，并在 cordis.patch.yml 中加一项。", home),
-			msg.T("It stays when DSH updates. DSH sends the names of its plugins with its requests to DeepSeek.",
-				"DSH 更新后依然有效。DSH 向 DeepSeek 发请求时会附带各插件的名称。"),
-		},
-		func() ending { return g.addPlugin(t) },
+	return msg.Text{}, false
+}
+
+// turnOn patches, unless the person has chosen another way before, or the
+// patch cannot serve. The package is for DSH to replace.
+func (g *guide) turnOn(t *target) ending {
+	why, cannot := t.cannotPatch()
+	switch {
+	case t.is(patcher.RetriesStale) && !t.patched() && t.plugged():
+		return g.addPlugin(t)
+	case t.is(patcher.RetriesStale) && t.report.Retries.By == patcher.ByPackage:
+		return notYet(t.report)
+	case !cannot:
+		return g.patch(t)
 	}
+	g.say(msg.T("This DSH cannot be patched: %s.", "此 DSH 无法打补丁：%s。", why))
+	if t.is(patcher.RetriesNoFit) {
+		return g.offerPlugin(t, g.reportChoice(t))
+	}
+	return g.offerPlugin(t)
 }
 
 func (g *guide) back(t *target) choice {
 	return choice{label: msg.T("Go back", "返回"), then: func() ending { return g.home(t) }}
 }
 
-func (g *guide) offerPlugin(t *target, others ...choice) ending {
-	return g.menu(msg.T("Add the plugin? It gives the same retries.", "要加装插件吗？重试效果相同。"),
-		slices.Concat([]choice{g.pluginChoice(t)}, others, []choice{g.back(t)})...)
-}
-
 func (g *guide) patch(t *target) ending {
 	apply := func() ending {
-		report, err := g.work(patcher.Apply, t, patcher.Auto)
+		report, err := g.work(msg.T("Patching", "打补丁"), patcher.Apply, t, patcher.Auto)
 		switch {
 		case err == nil:
-			return g.turnedOn(report)
+			return g.keep(g.look(t.root), g.turnedOn(report))
 		case !patcher.PluginSolves(err):
 			return g.failure(t, err)
 		}
@@ -90,69 +70,26 @@ func (g *guide) patch(t *target) ending {
 	return g.menu(msg.T("Have you opened DSH since it was installed or updated?", "安装或更新之后，你打开过 DSH 吗？"),
 		choice{label: msg.T("Yes, go on", "打开过，继续"), then: apply},
 		choice{label: msg.T("Not yet", "还没有"), then: func() ending {
-			return ending{text: msg.T("Nothing was changed: open DSH once, quit it, then run this again.", "未做任何改动：请先打开一次 DSH，退出后再运行本程序。")}
+			return ending{text: msg.T("open DSH once, quit it, then run this again", "请先打开一次 DSH，退出后再运行本程序"), unchanged: true}
 		}})
-}
-
-// addPlugin first makes sure of the home: in the wrong one, the plugin would do nothing.
-func (g *guide) addPlugin(t *target) ending {
-	apply := func() ending {
-		report, err := g.work(patcher.Apply, t, patcher.Plugin)
-		if err != nil {
-			return g.failure(t, err)
-		}
-		return g.turnedOn(report)
-	}
-	switch r, err := patcher.StatusWith(t.root, g.by(patcher.Plugin)); {
-	case err != nil && refusal(err).Code == "home-needed":
-		return g.askHome(t, g.addPlugin)
-	case err == nil && r.Plugin.HomeUnused && (g.options.Home == "" || g.options.Home != g.givenHome):
-		home := cmp.Or(visible.Line(g.options.Home), r.Plugin.Home)
-		return g.menu(msg.T("DSH has kept no settings in %s yet. Is that right?", "DSH 还没有在 %s 中保存过设置，是这样吗？", home),
-			choice{label: msg.T("Yes, I have not used DSH yet: go on", "是的，我还没用过 DSH：继续"), then: apply},
-			choice{label: msg.T("No, my settings are in another folder", "不对，我的设置在别的文件夹里"), then: func() ending { return g.askHome(t, g.addPlugin) }})
-	}
-	return apply()
-}
-
-// askHome goes on to then, unless the home holds the plugin already, which
-// opens other choices.
-func (g *guide) askHome(t *target, then func(*target) ending) ending {
-	g.say(msg.T("Which folder holds this DSH's settings? It has a profiles folder in it; the Python SDK calls it dsh_home. Drag it into this window or type its path, then press Enter.",
-		"这个 DSH 的设置在哪个文件夹？其中应有 profiles 文件夹；Python SDK 称它为 dsh_home。请把它拖进此窗口或输入路径，再按回车。"))
-	for {
-		answer, ok := g.ask(msg.T("Folder:", "文件夹："))
-		if !ok {
-			return left
-		} else if answer == "" {
-			return g.home(t)
-		}
-		g.options.Home = dropped(answer)
-		_, err := patcher.StatusWith(t.root, g.by(patcher.Plugin))
-		if err == nil {
-			if t = g.look(t.root); t.plugged() {
-				return g.home(t)
-			}
-			return then(t)
-		}
-		g.options.Home = g.givenHome
-		g.indent("", msg.T("That will not do: %s.", "不能使用：%s。", refusal(err).Cause))
-	}
 }
 
 func (g *guide) turnedOn(r *patcher.Report) ending {
 	g.tested(r.Test)
 	g.notes(r)
-	if r.Route != patcher.Plugin && r.DesktopVersion != "" && r.Plugin == nil {
-		g.say(msg.T("After each update of DSH, run this again.", "DSH 每次更新后，请再运行一次本程序。"))
-	}
+	done := msg.T("Done: retries are on, and you can use DSH as usual.", "完成：重试已开启，照常使用 DSH 即可。")
 	switch {
 	case r.Retries == nil:
-		return ending{msg.T("The change was made, but could not be checked: run this again to see the state.", "改动已完成，但未能核对：请再运行一次本程序查看状态。"), true}
+		return ending{text: msg.T("The change was made, but could not be checked: run this again to see the state.", "改动已完成，但未能核对：请再运行一次本程序查看状态。"), failed: true}
 	case r.Retries.State != patcher.RetriesOn && r.Retries.State != patcher.RetriesRestart:
 		return notYet(r)
 	case r.Running || r.Route == patcher.Plugin && len(r.Modules) == 0:
-		return ending{text: msg.T("Done: retries are on once you quit DSH completely and start it again.", "完成：完全退出 DSH 再重新打开后，重试即可生效。")}
+		done = msg.T("Done: retries are on once you quit DSH completely and start it again.", "完成：完全退出 DSH 再重新打开后，重试即可生效。")
 	}
-	return ending{text: msg.T("Done: retries are on, and you can use DSH as usual.", "完成：重试已开启，照常使用 DSH 即可。")}
+	if r.Plugin != nil && r.Plugin.InForce {
+		done = join(done, msg.T("They stay on when DSH updates.", "DSH 更新后依然有效。"))
+	} else {
+		done = join(done, msg.T("After each update of DSH, run this again.", "DSH 每次更新后，请再运行一次本程序。"))
+	}
+	return ending{text: join(done, billed)}
 }
