@@ -15,12 +15,11 @@ import (
 func TestThePlugin(t *testing.T) {
 	t.Parallel()
 	dshtest.SideBySide(t, map[string]func(*testing.T){
-		"outlives an update":                pluginOutlivesAnUpdate,
-		"serves the Python SDK":             pluginServesThePythonSDK,
-		"in an awkward home":                dshtest.BothReleases(pluginInAnAwkwardHome),
-		"beside today's patch":              dshtest.BothReleases(pluginBesideThePatch),
-		"beside the first release's patch":  pluginBesideThePatchOf(stored.First),
-		"beside the second release's patch": pluginBesideThePatchOf(stored.Second),
+		"outlives an update":               pluginOutlivesAnUpdate,
+		"serves the Python SDK":            pluginServesThePythonSDK,
+		"in an awkward home":               dshtest.BothReleases(pluginInAnAwkwardHome),
+		"beside the patch on rc.8":         pluginBesideThePatchOnRC8,
+		"beside the first release's patch": pluginBesideTheFirstPatch,
 	})
 }
 
@@ -60,19 +59,17 @@ func pluginInAnAwkwardHome(t *testing.T, a dshtest.App) {
 	a.Refused(t, u, 1)
 }
 
-// If both counted, the task would end early. If both retried, it would go on too long.
-func pluginBesideThePatch(t *testing.T, a dshtest.App) {
-	u := dshtest.NewUser(t)
+// TestEveryMixRetriesAsOne has the later patches, on 0.2.1.
+func pluginBesideThePatchOnRC8(t *testing.T) {
+	u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.RC8, t.TempDir())
 	a.Plugin(t, u, "apply", "--no-test")
 	a.RetryFive(t, "apply", "--no-test")
 	a.Refused(t, u, 6)
 }
 
-func pluginBesideThePatchOf(release stored.Release) func(*testing.T) {
-	return func(t *testing.T) {
-		u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.V021, t.TempDir())
-		a.Plugin(t, u, "apply", "--no-test")
-		dshtest.Check(t, release.Patch(a.Root))
-		a.Refused(t, u, 6)
-	}
+func pluginBesideTheFirstPatch(t *testing.T) {
+	u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.V021, t.TempDir())
+	a.Plugin(t, u, "apply", "--no-test")
+	dshtest.Check(t, stored.First.Patch(a.Root))
+	a.Refused(t, u, 6)
 }
