@@ -19,6 +19,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"dsh-retry-five/fixtures"
 	"dsh-retry-five/patcher/internal/rules"
@@ -28,6 +29,8 @@ import (
 const (
 	moduleFile   = "plugin/plugin.mjs"
 	manifestFile = "plugin/package.json"
+	// knownFile holds the version that the program calls current.
+	knownFile = "patcher/internal/plugin/profile.go"
 	// recordFile holds a version, and the SHA-256 of that version's code.
 	recordFile = "patcher/internal/bundlegen/record.txt"
 )
@@ -49,8 +52,9 @@ func main() {
 func generate(top string, code []byte, amend bool) error {
 	manifest, manifestErr := os.ReadFile(filepath.Join(top, manifestFile))
 	recorded, recordErr := os.ReadFile(filepath.Join(top, recordFile))
+	known, knownErr := os.ReadFile(filepath.Join(top, knownFile))
 	var described struct{ Version string }
-	if err := cmp.Or(manifestErr, recordErr, json.Unmarshal(manifest, &described)); err != nil {
+	if err := cmp.Or(manifestErr, recordErr, knownErr, json.Unmarshal(manifest, &described)); err != nil {
 		return err
 	}
 	version := described.Version
@@ -62,7 +66,9 @@ func generate(top string, code []byte, amend bool) error {
 		version = fmt.Sprintf("%d.%d.%d", major, minor, patch+1)
 		manifest = bytes.Replace(manifest, []byte(`"`+described.Version+`"`), []byte(`"`+version+`"`), 1)
 	}
+	known = regexp.MustCompile(`packageVersion = ".*"`).ReplaceAllLiteral(known, fmt.Appendf(nil, "packageVersion = %q", version))
 	return errors.Join(
+		os.WriteFile(filepath.Join(top, knownFile), known, 0o644),
 		os.WriteFile(filepath.Join(top, moduleFile), code, 0o644),
 		os.WriteFile(filepath.Join(top, manifestFile), manifest, 0o644),
 		os.WriteFile(filepath.Join(top, recordFile), record(version, code), 0o644))

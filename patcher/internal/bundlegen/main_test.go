@@ -72,6 +72,7 @@ func TestTheVersionRisesWithTheCode(t *testing.T) {
 		top := t.TempDir()
 		if err := cmp.Or(os.CopyFS(top, fstest.MapFS{
 			manifestFile: {Data: []byte(`{"version": "` + c.version + `"}`)},
+			knownFile:    {Data: []byte(`const packageVersion = "1.2.9"`)},
 			recordFile:   {Data: record("1.2.9", []byte("old"))},
 		}), generate(top, []byte(c.code), c.amend)); err != nil {
 			t.Fatal(err)
@@ -79,6 +80,9 @@ func TestTheVersionRisesWithTheCode(t *testing.T) {
 		version, code, recorded := manifest(t, top)["version"], read(t, top, moduleFile), read(t, top, recordFile)
 		if version != c.want || string(code) != c.code || !bytes.Equal(recorded, record(c.want, code)) {
 			t.Errorf("%s: got %s with the code %q and the record %q, want %s", name, version, code, recorded, c.want)
+		}
+		if known := read(t, top, knownFile); string(known) != `const packageVersion = "`+c.want+`"` {
+			t.Errorf("%s: the program has %s, want %s", name, known, c.want)
 		}
 	}
 }
