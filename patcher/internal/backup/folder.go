@@ -45,7 +45,10 @@ type Record struct {
 // Open reads the manifest, each file that it names, and that file's backup.
 // loaded lists the files that the app loads. The folder is not nil even if
 // there is an error.
-func Open(root, resources string, loaded []string) (*Folder, error) {
+//
+// rewritten says that this run has just written the manifest and the archive.
+// Their sums were taken as it did so, and a large archive is not summed again.
+func Open(root, resources string, loaded []string, rewritten bool) (*Folder, error) {
 	f := &Folder{root: root, resources: resources}
 	m, err := readManifest(f.FS())
 	if f.damaged = errors.Is(err, errDamaged); err != nil && !f.damaged {
@@ -60,6 +63,10 @@ func Open(root, resources string, loaded []string) (*Folder, error) {
 	for i, file := range m.Files {
 		r := &f.Records[i]
 		*r = Record{Path: f.locate(file.Path, loaded), Backup: f.path(file.Backup), Original: file.Original, Patched: file.Patched}
+		if rewritten && file.Backup == archiveName {
+			r.Now, r.Saved = file.Patched[len(file.Patched)-1], file.Original
+			continue
+		}
 		for name, sum := range map[string]*string{r.Path: &r.Now, r.Backup: &r.Saved} {
 			group.Go(func() (err error) {
 				if *sum, err = sumFile(os.DirFS(root), name); errors.Is(err, fs.ErrNotExist) {
