@@ -1,0 +1,153 @@
+// Plays scripts to the real packages, and records what each step did. It judges nothing.
+
+import { existsSync, globSync, rmSync } from 'node:fs'
+import { registerHooks } from 'node:module'
+import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { Harness, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
+import { openPackages } from '../../selftest/js/packages.mjs'
+import { ModelServer } from '../../selftest/js/server.mjs'
+import { streamOf } from './frames.mjs'
+import { MAX_TOKENS, POLICIES, replyTo, ROUTES, TOOL } from './script.mjs'
+
+/** The turns that are being played, by the name of their conversation, which is also their prompt. */
+const turns = new Map()
+let played = 0
+
+/** The kinds of reply whose ids or types are odd. A migration is slow, so only their logs are tried in a later release. */
+const STORED_ODDLY = /^(no name|no id|two calls, one id|field \w+|frame repeated)$/
+
+// llm-retry logs a wait and then sets its timer, which fires at once here.
+let loggedWait
+const { setTimeout } = globalThis
+globalThis.setTimeout = Object.defineProperties((callback, ms, ...args) => {
+  if (loggedWait === undefined || ms !== loggedWait) return setTimeout(callback, ms, ...args)
+  loggedWait = undefined
+  return setTimeout(callback, 0, ...args)
+}, Object.getOwnPropertyDescriptors(setTimeout))
+
+/** The server knows only what it is sent: a new history is the next step, and the same one another attempt. */
+const server = new ModelServer([({ response, url }) => {
+  const body = server.requests.pop()
+  const { script, histories, steps } = turns.get(/turn-\d+/.exec(body)[0])
+  const { number, attempts } = histories.get(body) ?? { number: histories.size, attempts: 0 }
+  histories.set(body, { number, attempts: attempts + 1 })
+  const reply = replyTo(script, number, attempts)
+  const sent = reply.status ? `HTTP ${reply.status} ${JSON.stringify(reply.headers)}` : streamOf(reply, url)
+  steps.at(-1).requests.push({ reply, sent, step: number })
+  if (reply.status) return response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers }).end('{"error":{"message":"refused"}}')
+  response.writeHead(200, { 'content-type': 'text/event-stream' })
+  return reply.kind === 'connection breaks' ? response.write(sent, () => response.destroy()) : response.end(sent)
+}], false)
+
+function record(session, { type, data }) {
+  const turn = turns.get(session.id)
+  const step = turn?.steps.at(-1)
+  if (type === 'step/start') turn.steps.push({ requests: [], retries: [], runs: [], chunks: [] })
+  if (type === 'assistant/message') step.message = data.message
+  if (type === 'turn/end') turn.end = data.reason
+  if (type === 'llm/retry') {
+    step.retries.push({ after: step.requests.length, code: data.failure.code, delayMs: data.delayMs })
+    loggedWait = data.delayMs
+  }
+}
+
+/** Keeps the chunks of each step's last attempt. */
+async function* keepChunks({ sessionId }, next) {
+  const step = turns.get(sessionId).steps.at(-1)
+  step.chunks = []
+  for await (const chunk of next()) {
+    step.chunks.push(chunk)
+    yield chunk
+  }
+}
+
+/** Starts DSH as the app does, with every route under one policy. */
+async function boot(packages, retryPolicy) {
+  const harness = await Harness.start(packages, false)
+  const provider = { baseURL: server.url, apiKeyEnv: 'TEST_KEY', models: [{ id: MODEL }], retryPolicy }
+  await harness.mountAdapter('deepseek', server.url, { retryPolicy })
+  await harness.mount('dsh-llm-pi-ai', {
+    providers: Object.fromEntries(ROUTES.filter(api => api !== 'deepseek').map(api => [api, api === 'google' ? provider : { ...provider, api }])),
+  })
+  await harness.mount('dsh-llm-retry')
+  await harness.mount('dsh-session-persistence-jsonl', { root: join(packages.temp, 'sessions') })
+  await harness.mount('dsh-agent-loop', { agents: [] })
+  await harness.mountOurs()
+  const { defineTool } = await packages.load('dsh-tools')
+  harness.ctx.tools.register(defineTool({
+    name: TOOL,
+    description: 'Notes its arguments.',
+    parameters: { path: { type: 'string', required: true }, content: { type: 'string' }, force: { type: 'boolean' }, lines: { type: 'array', items: { type: 'number' } } },
+    output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
+    async execute(args, { agent, callId }) {
+      turns.get(agent.session.id).steps.at(-1).runs.push({ id: callId, args: JSON.stringify(args) })
+      return 'written'
+    },
+  }))
+  harness.ctx.on('session/event', record)
+  if (packages.unpatched) harness.ctx.on('llm/stream', keepChunks, { global: true })
+  return harness
+}
+
+/** Loads the patched modules beside the unpatched ones, with which they share all that they import. */
+function withPatch(packages, folders, sources) {
+  const urlOf = name => `${pathToFileURL(join(folders[name], 'lib', 'index.js'))}?patched`
+  const byURL = new Map(Object.entries(sources).map(([name, source]) => [urlOf(name), Buffer.from(source, 'base64')]))
+  registerHooks({ load: (url, context, next) => byURL.has(url) ? { format: 'module', source: byURL.get(url), shortCircuit: true } : next(url, context) })
+  return { ...packages, load: name => name in sources ? import(urlOf(name)) : packages.load(name) }
+}
+
+/** The packages of another release, whose folders are in scope. */
+function packagesIn(scope, temp) {
+  const entry = name => join(scope, name, 'lib', 'index.js')
+  return { temp, has: name => existsSync(entry(name)), load: name => import(pathToFileURL(entry(name))) }
+}
+
+/**
+ * Returns the function that plays one turn on "unpatched", "patch" or "plugin". It gives the turn's steps, how
+ * it ended, and as `spoiled` why an unpatched DSH cannot open its log, if it cannot. A home outlives
+ * an update, so `spoiledLater` says the same of the `later` release, if there is one.
+ */
+export async function player({ temp, packages: folders, sources, plugin, later }) {
+  const { plugin: module, ...packages } = await openPackages({ temp, packages: folders, plugin })
+  const subjects = {
+    unpatched: { ...packages, unpatched: true },
+    patch: withPatch(packages, folders, sources ?? {}),
+    plugin: { ...packages, plugin: module },
+    // These two only open logs.
+    same: packages,
+    later: packagesIn(later, temp),
+  }
+  await server.listen()
+
+  const booted = new Map()
+  function running(subject, policy) {
+    const key = `${subject} ${policy}`
+    if (!booted.has(key)) booted.set(key, boot(subjects[subject], POLICIES[policy]))
+    return booted.get(key)
+  }
+
+  return async (subject, route, policy, script) => {
+    const sessionId = `turn-${++played}`
+    const turn = { script, histories: new Map(), steps: [] }
+    turns.set(sessionId, turn)
+    const harness = await running(subject, policy)
+    const agentOptions = { provider: PROVIDERS[route] ?? route, model: MODEL, maxTokens: MAX_TOKENS }
+    const { agent, dispose } = await harness.ctx.agents.create({ sessionId, agentOptions })
+    await harness.say(agent, [{ type: 'text', text: sessionId }])
+    const unsaved = await harness.ctx.sessions.flush(agent.session).finally(dispose).then(() => undefined, error => error.message)
+
+    const refusal = reader => running(reader, 'default')
+      .then(({ ctx }) => ctx.agents.resume({ resumeSessionId: sessionId, agentOptions }))
+      .then(reopened => reopened.dispose().then(() => undefined), error => error.message)
+    const { steps, end } = turn
+    const spoiled = unsaved ?? await refusal('same')
+    const suspect = steps.some(({ requests }) => requests.some(({ reply }) => STORED_ODDLY.test(reply.kind)))
+    const spoiledLater = later && suspect ? await refusal('later') : undefined
+    turns.delete(sessionId)
+    // DSH slows as its folder of logs fills.
+    for (const folder of globSync(join(temp, 'sessions', '*', sessionId))) rmSync(folder, { recursive: true })
+    return { steps, end, spoiled, spoiledLater }
+  }
+}
