@@ -3,7 +3,7 @@
 // patch and the plugin, and checks each step against the rule in docs/behaviour.md.
 //
 //	go test ./patcher/internal/differential -v                  the counts by kind
-//	go test ./patcher/internal/differential -run Never -seed 7  one script, with its frames
+//	go test ./patcher/internal/differential -run Never -seed 7  one script, with its frames if it fails
 package differential_test
 
 import (
