@@ -412,14 +412,30 @@ func TestLeavingChangesNothing(t *testing.T) {
 	c.holds(root, false, false)
 }
 
-func TestWaitsForTheAppToBeQuit(t *testing.T) {
+// running makes an install, and starts its app.
+func (c *computer) running() (root string, app *exec.Cmd) {
 	if runtime.GOOS != "linux" {
-		t.Skip("the stand-in app is a Linux one")
+		c.Skip("the stand-in app is a Linux one")
 	}
-	c := newComputer(t)
-	root := c.install("DSH", fixtures.Sample{Host: true})
-	app := exec.CommandContext(t.Context(), filepath.Join(root, "dsh-desktop"), "600")
+	root = c.install("DSH", fixtures.Sample{Host: true})
+	app = exec.CommandContext(c.Context(), filepath.Join(root, "dsh-desktop"), "600")
 	c.check(cmp.Or(exec.Command("cp", "/bin/sleep", app.Path).Run(), app.Start()))
+	return root, app
+}
+
+func TestAPluginThatWaitsForARestartOutlivesUpdatesToo(t *testing.T) {
+	c := newComputer(t)
+	c.running()
+	c.write("retry-five/package.json", `{"name": "dsh-retry-five"}`)
+	term := c.guide("--home", filepath.Join(c.home, "dsh-home"))
+	answer(term, "", "only part of the plugin", "1 Bring retries up to date")
+	term.Expect("once you quit DSH completely and start it again", "stay on when DSH updates")
+	term.Exit(0)
+}
+
+func TestWaitsForTheAppToBeQuit(t *testing.T) {
+	c := newComputer(t)
+	root, app := c.running()
 	waiting := func() *ptytest.Terminal {
 		term := c.guide()
 		answer(term, "")

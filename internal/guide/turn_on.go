@@ -86,7 +86,8 @@ func (g *guide) turnedOn(r *patcher.Report) ending {
 	case r.Running || r.Route == patcher.Plugin && len(r.Modules) == 0:
 		done = msg.T("Done: retries are on once you quit DSH completely and start it again.", "完成：完全退出 DSH 再重新打开后，重试即可生效。")
 	}
-	if r.Plugin != nil && r.Plugin.InForce {
+	// No plugin counts as in force until DSH has been restarted.
+	if p := r.Plugin; p != nil && (p.InForce || p.State == patcher.PluginInstalled && r.Retries.State == patcher.RetriesRestart) {
 		done = join(done, msg.T("They stay on when DSH updates.", "DSH 更新后依然有效。"))
 	} else {
 		done = join(done, msg.T("After each update of DSH, run this again.", "DSH 每次更新后，请再运行一次本程序。"))
