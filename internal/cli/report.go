@@ -75,7 +75,7 @@ func (p *printer) applied(in *invocation, r result) {
 func (p *printer) status(_ *invocation, r result) {
 	p.line(r.Retries.Summary)
 	others := msg.T("Other plugins", "其他插件")
-	if r.Retries.InForce && r.Retries.By != patcher.ByPatch && !r.HoldsPatch && r.Route != patcher.Plugin {
+	if by := r.Retries.By; (r.Plugin != nil || by == patcher.ByPackage) && by != patcher.ByPatch && !r.HoldsPatch && r.Route != patcher.Plugin {
 		// Nobody has asked for a patch, so it is no news that there is none.
 		p.field(msg.T("Versions", "版本"), versions(r))
 		p.field(others, r.Retries.Checked)
