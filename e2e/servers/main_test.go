@@ -56,7 +56,8 @@ func runIsolated() error {
 		return err
 	}
 
-	cmd := exec.Command(os.Args[0], os.Args[1:]...)
+	// Some events only wait, so three at once keep two processors busy.
+	cmd := exec.Command(os.Args[0], append([]string{"-test.parallel=3"}, os.Args[1:]...)...)
 	cmd.Env = append(os.Environ(), programVariable+"="+program)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{
