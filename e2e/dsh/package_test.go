@@ -21,8 +21,10 @@ func TestThePackage(t *testing.T) {
 			u := dshtest.NewUser(t)
 			a.Refused(t, u, 1)
 			dshPlugin(t, a, u, "add", source(t))
+			verdict(t, a, u, "on")
 			a.Refused(t, u, 6)
 			dshPlugin(t, a, u, "remove", "dsh-retry-five")
+			verdict(t, a, u, "off")
 			a.Refused(t, u, 1)
 		}
 	}

@@ -31,6 +31,8 @@ func Run(args []string, version string) int {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		version = cmp.Or(version, info.Main.Version)
 	}
+	// This is no cap. Beside a large archive's header, garbage is collected sooner.
+	debug.SetMemoryLimit(90 << 20)
 	// A closed pipe is then a failed write. By default it kills the program,
 	// with its lock and its temporary folder in place.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

@@ -36,12 +36,12 @@ export function shortage(folder) {
 }
 
 /**
- * Throws unless there is room for fetch's HTTP parsers: Node's, and that of an undici in the install.
- * Each is WebAssembly, and reserves gigabytes of address space. Without them every request hangs.
+ * Throws unless there is room for fetch's HTTP parser, without which every request hangs.
+ * It is WebAssembly, and reserves gigabytes of address space.
  */
 export function needMemory() {
   try {
-    return [1, 2].map(() => new WebAssembly.Memory({ initial: 1 }))
+    return new WebAssembly.Memory({ initial: 1 })
   } catch (error) {
     found ??= 'memory'
     throw error
