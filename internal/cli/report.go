@@ -54,9 +54,14 @@ func (p *printer) applied(in *invocation, r result) {
 		p.line(headlinesOf(in).already)
 	}
 	p.install(r)
-	p.field(msg.T("Retries", "重试"), msg.T("first request + 5 retries; never for cancels, local faults or tools", "首次 + 5 次重试；用户取消、本地错误、工具失败不重试"))
-	p.field(msg.T("Covers", "覆盖"), join(covers[:5]))
-	p.field(msg.Text{}, join(covers[5:]))
+	// A restart or a rebuild is the usual next step, and other lines ask for it.
+	v := r.Retries
+	hindered := v != nil && !v.InForce && v.State != patcher.RetriesRebuild && (v.State != patcher.RetriesRestart || !r.Changed)
+	if !hindered {
+		p.field(msg.T("Retries", "重试"), msg.T("first request + 5 retries; never for cancels, local faults or tools", "首次 + 5 次重试；用户取消、本地错误、工具失败不重试"))
+		p.field(msg.T("Covers", "覆盖"), join(covers[:5]))
+		p.field(msg.Text{}, join(covers[5:]))
+	}
 	p.test(r)
 	p.rollback(r)
 	unverified := notVerified(r, runtime.GOOS)
@@ -65,8 +70,7 @@ func (p *printer) applied(in *invocation, r result) {
 		p.field(msg.Text{}, join(unverified[2:]))
 	}
 	p.notes(r)
-	// The lines above have asked for a restart or a rebuild already.
-	if v := r.Retries; v != nil && !v.InForce && v.State != patcher.RetriesRebuild && (v.State != patcher.RetriesRestart || !r.Changed) {
+	if hindered {
 		p.line(r.Retries.Summary)
 		p.next(r)
 	}
