@@ -46,7 +46,7 @@ func row(state plugin.State, off, untested bool) func(*mix) {
 
 func packaged(web plugin.State, on bool, others ...home.Profile) func(*mix) {
 	return func(m *mix) {
-		m.home.Profiles = append(others, home.Profile{Name: "web", Used: true, Package: web, On: on})
+		m.home.Profiles = append([]home.Profile{{Name: "web", Used: true, Package: web, On: on}}, others...)
 		m.packaged = web != plugin.Incomplete && on && !slices.ContainsFunc(others, func(p home.Profile) bool { return p.Used })
 	}
 }
