@@ -6,9 +6,14 @@
 package dsh_test
 
 import (
+	"flag"
 	"testing"
 
 	"dsh-retry-five/fixtures/dshtest"
 )
 
-func TestMain(m *testing.M) { dshtest.Main(m) }
+func TestMain(m *testing.M) {
+	// The tests spend much of their time in DSH's waits.
+	_ = flag.Set("test.parallel", "4")
+	dshtest.Main(m)
+}

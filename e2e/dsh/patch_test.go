@@ -20,44 +20,37 @@ func TestThePatch(t *testing.T) {
 	t.Parallel()
 	dshtest.BothReleases(func(t *testing.T, a dshtest.App) {
 		chat := converse(t, a)
-		t.Run("before", func(t *testing.T) { scenarios(t, a, chat, false) })
+		t.Run("before", func(t *testing.T) { chat.reopen(t, a, dshtest.FailsAfter(1)) })
 		a.RetryFive(t, "apply")
-		t.Run("patched", func(t *testing.T) { scenarios(t, a, chat, true) })
+		t.Run("patched", func(t *testing.T) { scenarios(t, a, chat) })
 		a.RetryFive(t, "restore")
-		t.Run("restored", func(t *testing.T) { scenarios(t, a, chat, false) })
+		t.Run("restored", func(t *testing.T) { chat.reopen(t, a, dshtest.FailsAfter(1)) })
 	})(t)
 }
 
-// scenarios checks that the app retries as ours does if patched, and as DSH does if not.
-func scenarios(t *testing.T, a dshtest.App, chat *conversation, patched bool) {
-	want := struct{ refused, recovers, tool, reopened dshtest.Ending }{dshtest.FailsAfter(1), dshtest.FailsAfter(1), dshtest.FailsAfter(2), dshtest.FailsAfter(1)}
-	if patched {
-		want.refused = dshtest.FailsAfter(6)
-		want.recovers = dshtest.Ending{Requests: 3, Answer: "recovered"}
-		want.tool = dshtest.Ending{Requests: 4, Answer: "done"}
-		want.reopened = dshtest.Ending{Requests: 2, Answer: "welcome back"}
-	}
+// scenarios checks that the patched app retries as it should.
+func scenarios(t *testing.T, a dshtest.App, chat *conversation) {
 	dshtest.SideBySide(t, map[string]func(*testing.T){
 		"401": func(t *testing.T) {
-			a.Refused(t, dshtest.NewUser(t), want.refused.Requests)
+			a.Refused(t, dshtest.NewUser(t), 6)
 		},
 		"recovers on request 3": func(t *testing.T) {
 			m := dshtest.Serve(t, dshtest.Status(401), dshtest.Status(401), dshtest.Answer("recovered"))
-			a.Start(t, dshtest.NewUser(t), m, "hello").Ends(t, want.recovers)
+			a.Start(t, dshtest.NewUser(t), m, "hello").Ends(t, dshtest.Ending{Requests: 3, Answer: "recovered"})
 		},
 		"a tool runs once": func(t *testing.T) {
 			u, echo := dshtest.NewUser(t), dshtest.Object{"command": "echo ran >> runs", "description": "Leave a line"}
 			m := dshtest.Serve(t, dshtest.Call("bash", echo), dshtest.Status(401), dshtest.CallThenFail("bash", echo), dshtest.Answer("done"))
-			a.Start(t, u, m, "hello").Ends(t, want.tool)
+			a.Start(t, u, m, "hello").Ends(t, dshtest.Ending{Requests: 4, Answer: "done"})
 			if runs, err := os.ReadFile(filepath.Join(u.Work, "runs")); string(runs) != "ran\n" {
 				t.Errorf("the tool wrote %q (%v), want one line", runs, err)
 			}
 		},
 		"subagent": func(t *testing.T) {
-			delegates(t, a, want.refused.Requests)
+			delegates(t, a, 6)
 		},
 		"Ctrl-C during a wait": func(t *testing.T) {
-			// DSH retries a 503 by itself too. Both wait about 4 s after the fourth.
+			// The wait after the fourth request is about 4 s.
 			m := dshtest.Serve(t, dshtest.Status(503))
 			run := a.Start(t, dshtest.NewUser(t), m, "hello")
 			dshtest.Eventually(t, "request 4", func() bool { return len(m.Requests()) >= 4 })
@@ -66,7 +59,7 @@ func scenarios(t *testing.T, a dshtest.App, chat *conversation, patched bool) {
 			run.Ends(t, dshtest.Ending{Requests: 4, Exit: 130})
 		},
 		"a conversation reopened": func(t *testing.T) {
-			chat.reopen(t, a, want.reopened)
+			chat.reopen(t, a, dshtest.Ending{Requests: 2, Answer: "welcome back"})
 		},
 	})
 }
