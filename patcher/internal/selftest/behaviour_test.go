@@ -100,10 +100,15 @@ func TestBrokenBuildsFail(t *testing.T) {
 		{"hangs", retry, "const policyKey =", "await new Promise(() => {}); const policyKey =", "pi-ai/succeeds-on-3", "hung"},
 		{"exits", retry, "const policyKey =", "process.exit(); const policyKey =", "pi-ai/succeeds-on-3", "stopped before this case ended"},
 	}
+	control := selftest.Options{Runtimes: []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}}, Control: unpatched(t)}
+	for _, build := range builds {
+		control.Only = append(control.Only, build.id)
+	}
+	judge := selftest.JudgeWith(t.Context(), control)
 	for _, build := range builds {
 		t.Run(build.name, func(t *testing.T) {
 			t.Parallel()
-			result := run(t, selftest.Options{Subject: broken(t, build.pkg, build.old, build.replacement), Only: []string{build.id}})
+			result := judge(broken(t, build.pkg, build.old, build.replacement), build.id)
 			wantOutcome(t, result, selftest.Failed)
 			if len(result.Cases) != 1 || !strings.Contains(result.Cases[0].Detail, build.detail) {
 				t.Errorf("cases are %+v, want one with %q", result.Cases, build.detail)
