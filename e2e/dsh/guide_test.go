@@ -13,7 +13,7 @@ import (
 
 func TestEnterInTheGuideOutlivesAnUpdate(t *testing.T) {
 	t.Parallel()
-	u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.RC8, t.TempDir())
+	u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.V021, t.TempDir())
 	a.Refused(t, u, 1)
 
 	// With no Node on PATH the guide goes on without the behaviour test, which has tests of its own.

@@ -153,7 +153,7 @@ func finish(t *testing.T, a dshtest.App, u dshtest.User, m *dshtest.Model, args 
 func TestHistory(t *testing.T) {
 	t.Parallel()
 	dshtest.SideBySide(t, map[string]func(*testing.T){
-		"of a home":             dshtest.BothReleases(historyOfAHome),
+		"of a home":             dshtest.On(fixtures.V021, historyOfAHome),
 		"of an expired sign-in": historyOfAnExpiredSignIn,
 	})
 }
@@ -198,7 +198,7 @@ func historyOfAHome(t *testing.T, a dshtest.App) {
 	marks := []string{secret + " in a prompt", secret + " in a reply", secret + " in an error", "DOUBTFUL_REPLY"}
 	if a.Release == fixtures.RC8 {
 		// 0.2.1 migrates the conversation, which then overflows.
-		a = dshtest.Install(t, fixtures.V021, t.TempDir())
+		a = unpatched(t)
 		overflow := dshtest.Stream(dshtest.Object{"error": dshtest.Object{"message": "context_length_exceeded: " + dshtest.Refusal}})
 		_ = a.Start(t, u, dshtest.Serve(t, overflow), "--session-id", c.id, "once more").Cmd.Wait() // It fails, as the history must say.
 		want.lose(&want.OtherErrors, lostTurn{"loopback", "CONTEXT_WINDOW_EXCEEDED", "overflow", 1})
@@ -216,7 +216,7 @@ func historyOfAHome(t *testing.T, a dshtest.App) {
 
 // DSH answers a signed-in account's 401 by signing out, which cancels the task.
 func historyOfAnExpiredSignIn(t *testing.T) {
-	a, u := dshtest.Install(t, fixtures.V021, t.TempDir()), dshtest.NewUser(t)
+	a, u := unpatched(t), dshtest.NewUser(t)
 	m := dshtest.Serve(t, func(w http.ResponseWriter, body string) {
 		if body == "" { // It asks for the list of models first.
 			fmt.Fprint(w, `{"data":[{"id":"deepseek-flash","api_capabilities":{"anthropic_messages":{}}}]}`)

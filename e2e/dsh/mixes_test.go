@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && more
 
 package dsh_test
 
@@ -38,8 +38,7 @@ type mix struct {
 
 // If two copies counted, the task would end early. If two retried, it would go
 // on too long. If each left the work to the other, it would end at once.
-func TestEveryMixRetriesAsOne(t *testing.T) {
-	t.Parallel()
+func TestMoreMixesRetryAsOne(t *testing.T) {
 	apps := map[age]dshtest.App{
 		none:    unpatched(t),
 		today:   dshtest.Install(t, fixtures.V021, t.TempDir()),

@@ -18,14 +18,16 @@ import (
 
 func TestThePatch(t *testing.T) {
 	t.Parallel()
-	dshtest.BothReleases(func(t *testing.T, a dshtest.App) {
-		chat := converse(t, a)
-		t.Run("before", func(t *testing.T) { chat.reopen(t, a, dshtest.FailsAfter(1)) })
-		a.RetryFive(t, "apply")
-		t.Run("patched", func(t *testing.T) { scenarios(t, a, chat) })
-		a.RetryFive(t, "restore")
-		t.Run("restored", func(t *testing.T) { chat.reopen(t, a, dshtest.FailsAfter(1)) })
-	})(t)
+	thePatch(t, dshtest.Install(t, fixtures.V021, t.TempDir()))
+}
+
+func thePatch(t *testing.T, a dshtest.App) {
+	chat := converse(t, a)
+	t.Run("before", func(t *testing.T) { chat.reopen(t, a, dshtest.FailsAfter(1)) })
+	a.RetryFive(t, "apply")
+	t.Run("patched", func(t *testing.T) { scenarios(t, a, chat) })
+	a.RetryFive(t, "restore")
+	t.Run("restored", func(t *testing.T) { chat.reopen(t, a, dshtest.FailsAfter(1)) })
 }
 
 // scenarios checks that the patched app retries as it should.

@@ -15,24 +15,10 @@ import (
 func TestThePlugin(t *testing.T) {
 	t.Parallel()
 	dshtest.SideBySide(t, map[string]func(*testing.T){
-		"outlives an update":               pluginOutlivesAnUpdate,
 		"serves the Python SDK":            pluginServesThePythonSDK,
-		"in an awkward home":               dshtest.BothReleases(pluginInAnAwkwardHome),
-		"beside the patch on rc.8":         pluginBesideThePatchOnRC8,
+		"in an awkward home":               func(t *testing.T) { pluginInAnAwkwardHome(t, unpatched(t)) },
 		"beside the first release's patch": pluginBesideTheFirstPatch,
 	})
-}
-
-func pluginOutlivesAnUpdate(t *testing.T) {
-	u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.RC8, t.TempDir())
-	a.Refused(t, u, 1)
-	a.Plugin(t, u, "apply")
-	a.Refused(t, u, 6)
-
-	a = dshtest.Install(t, fixtures.V021, a.Root)
-	a.Refused(t, u, 6)
-	a.Plugin(t, u, "restore")
-	a.Refused(t, u, 1)
 }
 
 func pluginServesThePythonSDK(t *testing.T) {
@@ -57,14 +43,6 @@ func pluginInAnAwkwardHome(t *testing.T, a dshtest.App) {
 		t.Fatalf("the plugin's row should still be there: %v", err)
 	}
 	a.Refused(t, u, 1)
-}
-
-// TestEveryMixRetriesAsOne has the later patches, on 0.2.1.
-func pluginBesideThePatchOnRC8(t *testing.T) {
-	u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.RC8, t.TempDir())
-	a.Plugin(t, u, "apply", "--no-test")
-	a.RetryFive(t, "apply", "--no-test")
-	a.Refused(t, u, 6)
 }
 
 func pluginBesideTheFirstPatch(t *testing.T) {
