@@ -35,8 +35,8 @@ const retryFivePrivate = {
   hooks(ctx, event, plugin) {
     return ctx.events?._hooks?.[event]?.filter((hook) => hook.ctx.fiber.name === plugin) ?? [];
   },
-  takePolicy(payload) {
-    return Reflect.set(payload, "retryPolicy", void 0);
+  change(payload, changes) {
+    return Object.entries(changes).every(([key, value]) => Reflect.set(payload, key, value));
   }
 };
 const retryFiveWires = /* @__PURE__ */ new WeakMap();
@@ -85,12 +85,14 @@ function retryFiveAtAdapter(ctx, request, next) {
   wire.messages = request.messages;
   wire.watched = retryFiveShows(wire) && retryFivePrivate.isOwnAdapter(ctx, request.provider);
   const reads = retryFiveReading.run(wire, () => next()[Symbol.asyncIterator]());
-  return {
-    [Symbol.asyncIterator]: () => ({
-      next: () => retryFiveReading.run(wire, () => reads.next()),
-      return: async () => await reads.return?.() ?? { done: true, value: void 0 }
-    })
-  };
+  return (async function* () {
+    yield* {
+      [Symbol.asyncIterator]: () => ({
+        next: () => retryFiveReading.run(wire, () => reads.next()),
+        return: async () => await reads.return?.() ?? { done: true, value: void 0 }
+      })
+    };
+  })();
 }
 function retryFiveListen(ctx) {
   const listeners = {
@@ -222,7 +224,8 @@ function retryFiveFollow() {
       } else if (part.type === "tool-call-delta") {
         const { name: name2 = "", arguments: streamed = "" } = open.get(part.index) ?? {};
         open.set(part.index, { id: part.id, name: part.name || name2, arguments: streamed + part.argumentsDelta });
-        if (part.id === "" || "name" in part && !part.name) return void 0;
+        if (part.id === "") return void 0;
+        if (!part.name) return { type: part.type, index: part.index, id: part.id, argumentsDelta: part.argumentsDelta };
       } else if (chunk.type === "block-end" && part.type === "tool-call") {
         const whole = called(part, open.get(chunk.index)?.arguments ?? "");
         open.delete(chunk.index);
@@ -364,16 +367,24 @@ async function* retryFiveGuard(agent, at, request, open) {
   }
   if (finish) yield finish;
 }
-function retryFiveWaits({ initialDelayMs = 0, maxDelayMs = 0, jitterRatio = 1 } = {}) {
-  return { initialDelayMs: Math.max(500, initialDelayMs), maxDelayMs: Math.max(1e4, maxDelayMs), jitterRatio: Math.min(0.1, jitterRatio) };
+function retryFiveIsListed({ failure, retryPolicy }, attempt) {
+  return retryPolicy?.mode === "normal" && retryPolicy.retryableCodes.includes(failure.code) && attempt <= retryPolicy.maxRetries && (failure.providerRetryAfterMs ?? 0) <= retryPolicy.maxDelayMs;
 }
-async function retryFiveDecide(ctx, { origin, attempt }, payload, others, retry) {
-  if (origin === "local") return others();
-  const action = origin === "doubt" ? void 0 : await Promise.resolve().then(others).catch((error) => {
+async function retryFiveDecide(ctx, { origin, attempt }, payload, offer, retry) {
+  if (origin === "local") return offer(true);
+  if (origin === "doubt") return retry(async () => void 0);
+  if (retryFiveIsListed(payload, attempt)) return offer(false);
+  const action = await offer(true).catch((error) => {
     ctx.logger.warn("dsh-retry-five: ignored a failure of another recovery plugin: %o", error);
     return void 0;
   });
-  if (action?.kind === "retry" && /^(CONTEXT_WINDOW_EXCEEDED|IMAGE_OFFLOAD_REQUIRED)$/.test(payload.failure.code)) return action;
+  const repaired = action?.kind === "retry" && /^(CONTEXT_WINDOW_EXCEEDED|IMAGE_OFFLOAD_REQUIRED)$/.test(payload.failure.code);
+  return repaired ? action : retry(async () => action);
+}
+function retryFiveWaits({ initialDelayMs = 0, maxDelayMs = 0, jitterRatio = 1 } = {}) {
+  return { initialDelayMs: Math.max(500, initialDelayMs), maxDelayMs: Math.max(1e4, maxDelayMs), jitterRatio: Math.min(0.1, jitterRatio) };
+}
+function retryFiveOurs(payload, { origin, attempt }) {
   const waits = retryFiveWaits(origin === "doubt" ? void 0 : payload.retryPolicy);
   const retryPolicy = {
     mode: "normal",
@@ -386,7 +397,7 @@ async function retryFiveDecide(ctx, { origin, attempt }, payload, others, retry)
     const backoff = waits.initialDelayMs * 2 ** (attempt - 1);
     failure = { ...failure, providerRetryAfterMs: Math.min(Math.max(failure.providerRetryAfterMs, backoff), waits.maxDelayMs) };
   }
-  return retry({ ...payload, failure, retryPolicy }, async () => action);
+  return { ...payload, failure, retryPolicy };
 }
 export const name = "dsh-retry-five";
 export function apply(ctx) {
@@ -431,10 +442,17 @@ export function apply(ctx) {
       }
       const asked = { ...payload };
       const retry = attempt(llmRetry);
-      return retryFiveRecover(payload.agent, payload, (counted) => {
-        if (retry && retryFivePrivate.takePolicy(payload)) return retryFiveDecide(ctx, counted, asked, next, retry);
-        giveUp();
-        return next();
+      const spent = { retryPolicy: asked.retryPolicy && { retryableCodes: [], ...asked.retryPolicy, mode: "normal", maxRetries: 0 } };
+      return retryFiveRecover(payload.agent, payload, async (counted) => {
+        if (!retry || !retryFivePrivate.change(payload, spent)) {
+          giveUp();
+          return next();
+        }
+        const ours = retryFiveOurs(asked, counted);
+        return retryFiveDecide(ctx, counted, asked, async (aside) => {
+          if (!aside) retryFivePrivate.change(payload, ours);
+          return next();
+        }, (otherwise) => retry(ours, otherwise));
       });
     }, first)
   ];

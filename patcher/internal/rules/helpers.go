@@ -17,8 +17,8 @@ var helperFiles embed.FS
 type helpers []string
 
 // guard is what watches a stream and holds the cap. The patch and the plugin
-// mount these same files, and decision.ts.
-var guard = helpers{"failure.ts", "private.ts", "wire.ts", "places.ts", "arguments.ts", "reply.ts", "outcome.ts", "step.ts", "guard.ts"}
+// mount these same files, and policy.ts.
+var guard = helpers{"failure.ts", "private.ts", "wire.ts", "places.ts", "arguments.ts", "reply.ts", "outcome.ts", "step.ts", "guard.ts", "decision.ts"}
 
 // Plugin returns the ES module that gives an unpatched DSH the behaviour of the
 // patch, for a row in DSH's home. Its bytes change only when its code does.
@@ -33,7 +33,7 @@ func Bundle() ([]byte, error) {
 }
 
 func plugin(name, comment string) ([]byte, error) {
-	code, err := slices.Concat(guard, helpers{"decision.ts", "mount-plugin.ts"}).code()
+	code, err := slices.Concat(guard, helpers{"policy.ts", "mount-plugin.ts"}).code()
 	code = bytes.Replace(code, []byte(`name = "retry-five"`), fmt.Appendf(nil, "name = %q", name), 1)
 	return fmt.Appendf(nil, "// %s\n%s", comment, code), err
 }

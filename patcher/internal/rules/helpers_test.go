@@ -15,7 +15,7 @@ import (
 )
 
 func TestCommentsAreNoPartOfTheCode(t *testing.T) {
-	source := slices.Concat(guard, helpers{"decision.ts", "mount-pi-ai.ts"}).source()
+	source := slices.Concat(guard, helpers{"policy.ts", "mount-pi-ai.ts"}).source()
 	reworded := regexp.MustCompile(`(?m)^(\s*(//|/\*\*| \*) )`).ReplaceAll(source, []byte("$1 Reworded. "))
 	reworded = bytes.ReplaceAll(reworded, []byte("    maxRetries: 5,\n"), []byte("    // A new one.\n    maxRetries: 5, // And another.\n"))
 	changed := bytes.ReplaceAll(source, []byte("maxRetries: 5"), []byte("maxRetries: 4"))

@@ -52,12 +52,12 @@ var sets = map[string]ruleSet{
 			Name:   "cap-attempts",
 			Find:   `$dispatch.waterfall("agent/request-error", $$$)`,
 			Node:   "$dispatch",
-			Before: `retryFiveCap(this, `,
+			Before: `retryFiveCap(this.loopCtx, this, `,
 			After:  `)`,
 		}},
 	},
 	"dsh-llm-retry": {
-		helpers: helpers{"decision.ts", "mount-retry.ts"},
+		helpers: helpers{"policy.ts", "mount-retry.ts"},
 		edits: []jscheck.Edit{{
 			Name:   "one-policy",
 			Find:   `$ctx.on("agent/request-error", $listener)`,

@@ -1,44 +1,33 @@
-// The decision on a failure: one policy for all that is upstream. dsh-llm-retry
-// stays in charge of logging and waiting, since each release does them
-// differently and an invariant checks the logged count.
+// Who gets a failure, and when. Other plugins get each one as they would without
+// us, so that compaction, or a switch to another provider, still has its turn.
 
-type RetryFiveListener = OmitThisParameter<import('@deepseek-ai/cordis').Events['agent/request-error']>
+type RetryFiveError = Omit<Parameters<import('@deepseek-ai/cordis').Events['agent/request-error']>[0], 'agent'>
 
-/** Returns the waits for a provider: the requirement's, or its own where those are longer. */
-function retryFiveWaits({ initialDelayMs = 0, maxDelayMs = 0, jitterRatio = 1 } = {}) {
-  return { initialDelayMs: Math.max(500, initialDelayMs), maxDelayMs: Math.max(10_000, maxDelayMs), jitterRatio: Math.min(0.1, jitterRatio) }
+/** Whether llm-retry would retry a failure by itself, and so keep it from the listeners after it. */
+function retryFiveIsListed({ failure, retryPolicy }: RetryFiveError, attempt: number): boolean {
+  return retryPolicy?.mode === 'normal' && retryPolicy.retryableCodes.includes(failure.code)
+    && attempt <= retryPolicy.maxRetries && (failure.providerRetryAfterMs ?? 0) <= retryPolicy.maxDelayMs
 }
 
-/** Decides on a counted failure. `others` asks the other listeners, and `retry` is llm-retry's. */
+/**
+ * Decides on a counted failure. `offer` gives it to all listeners in their order, with llm-retry either
+ * retrying or standing `aside`. `retry` gives it to llm-retry alone, and else ends in `otherwise`.
+ */
 async function retryFiveDecide(
-  ctx: import('@deepseek-ai/cordis').Context,
-  { origin, attempt }: { origin: string, attempt: number },
-  payload: Parameters<RetryFiveListener>[0],
-  others: Parameters<RetryFiveListener>[1],
-  retry: RetryFiveListener,
-): ReturnType<RetryFiveListener> {
-  if (origin === 'local') return others()
+  ctx: RetryFiveContext,
+  { origin, attempt }: RetryFiveCounted,
+  payload: RetryFiveError,
+  offer: (aside: boolean) => Promise<RetryFiveAction>,
+  retry: (otherwise: () => Promise<RetryFiveAction>) => Promise<RetryFiveAction>,
+): Promise<RetryFiveAction> {
+  if (origin === 'local') return offer(true)
+  if (origin === 'doubt') return retry(async () => undefined)
+  if (retryFiveIsListed(payload, attempt)) return offer(false)
 
-  // They go first, or compaction and image offload would never run. A doubt is no failure of theirs.
-  const action = origin === 'doubt' ? undefined : await Promise.resolve().then(others).catch(error => {
+  const action = await offer(true).catch(error => {
     ctx.logger.warn('dsh-retry-five: ignored a failure of another recovery plugin: %o', error)
     return undefined
   })
-  if (action?.kind === 'retry' && /^(CONTEXT_WINDOW_EXCEEDED|IMAGE_OFFLOAD_REQUIRED)$/.test(payload.failure.code)) return action
-
-  const waits = retryFiveWaits(origin === 'doubt' ? undefined : payload.retryPolicy)
-  const retryPolicy = {
-    mode: 'normal' as const,
-    maxRetries: 5,
-    ...waits,
-    // No list decides. llm-retry also copies this into its log, so it stays an array.
-    retryableCodes: Object.assign([], { includes: () => true }),
-  }
-  // llm-retry takes a Retry-After in place of the backoff however short it is, and gives up on one above the longest wait.
-  let { failure } = payload
-  if (failure.providerRetryAfterMs) {
-    const backoff = waits.initialDelayMs * 2 ** (attempt - 1)
-    failure = { ...failure, providerRetryAfterMs: Math.min(Math.max(failure.providerRetryAfterMs, backoff), waits.maxDelayMs) }
-  }
-  return retry({ ...payload, failure, retryPolicy }, async () => action)
+  const repaired = action?.kind === 'retry' && /^(CONTEXT_WINDOW_EXCEEDED|IMAGE_OFFLOAD_REQUIRED)$/.test(payload.failure.code)
+  return repaired ? action : retry(async () => action)
 }

@@ -1,6 +1,4 @@
-// For dsh-agent-loop: mounts the guard and the cap.
-
-type RetryFiveEvent = import('@deepseek-ai/cordis').Events['agent/request-error']
+// For dsh-agent-loop: mounts the guard, the cap and the decision.
 
 /** By the loop's plugin, for as long as it lives: what keeps its listeners in place. */
 const retryFiveLoops = new WeakMap<object, () => void>()
@@ -17,10 +15,13 @@ function retryFiveStream(ctx: RetryFiveContext, agent: object, request: RetryFiv
 }
 
 /** Stands in for the agent's dispatcher, and offers a failure for recovery only while another request may follow. */
-function retryFiveCap(agent: object, dispatch: import('@deepseek-ai/dsh-agent').AgentEventDispatch) {
+function retryFiveCap(ctx: RetryFiveContext, agent: object, dispatch: import('@deepseek-ai/dsh-agent').AgentEventDispatch) {
   return {
-    waterfall(name: 'agent/request-error', payload: Omit<Parameters<RetryFiveEvent>[0], 'agent'>, next: Parameters<RetryFiveEvent>[1]) {
-      return retryFiveRecover(agent, payload, async counted => dispatch.waterfall(name, { ...payload, ...counted }, next))
+    waterfall(name: 'agent/request-error', payload: RetryFiveError, next: () => Promise<RetryFiveAction>) {
+      return retryFiveRecover(agent, payload, counted => retryFiveDecide(ctx, counted, payload,
+        async aside => dispatch.waterfall(name, Object.assign({ aside }, payload, counted), next),
+        async otherwise => dispatch.waterfall('dsh-retry-five/retry' as typeof name, { ...payload, ...counted }, otherwise),
+      ))
     },
   }
 }

@@ -54,11 +54,18 @@ export function apply(ctx: RetryFiveContext): void {
       }
       const asked = { ...payload }
       const retry = attempt(llmRetry)
-      return retryFiveRecover(payload.agent, payload, counted => {
-        // With no policy llm-retry steps aside, so that each listener is asked once.
-        if (retry && retryFivePrivate.takePolicy(payload)) return retryFiveDecide(ctx, counted, asked, next, retry)
-        giveUp()
-        return next()
+      // llm-retry passes on what it has no retries for. Other listeners may still read the provider's codes.
+      const spent = { retryPolicy: asked.retryPolicy && { retryableCodes: [], ...asked.retryPolicy, mode: 'normal', maxRetries: 0 } }
+      return retryFiveRecover(payload.agent, payload, async counted => {
+        if (!retry || !retryFivePrivate.change(payload, spent)) {
+          giveUp()
+          return next()
+        }
+        const ours = retryFiveOurs(asked, counted)
+        return retryFiveDecide(ctx, counted, asked, async aside => {
+          if (!aside) retryFivePrivate.change(payload, ours)
+          return next()
+        }, otherwise => retry(ours, otherwise))
       })
     }, first),
   ]

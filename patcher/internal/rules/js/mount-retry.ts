@@ -1,9 +1,15 @@
-// For dsh-llm-retry: mounts the decision.
+// For dsh-llm-retry: mounts the policy.
 
-/** Wraps the plugin's listener. Only a patched loop adds origin and attempt to the payload. */
+/** What a patched loop adds to a failure's payload. */
+type RetryFiveAdded = { origin?: string, attempt?: number, aside?: boolean }
+
+/** Wraps the plugin's listener, and also mounts it for an event by which a patched loop asks it alone. */
 function retryFivePolicy(ctx: import('@deepseek-ai/cordis').Context, listener: RetryFiveListener): RetryFiveListener {
-  return (payload, next) => {
-    const { origin, attempt = 1 } = payload as { origin?: string, attempt?: number }
-    return origin === undefined ? listener(payload, next) : retryFiveDecide(ctx, { origin, attempt }, payload, next, listener)
+  const wrapped: RetryFiveListener = (payload, next) => {
+    const { origin, attempt = 1, aside } = payload as RetryFiveAdded
+    if (origin === undefined) return listener(payload, next)
+    return aside ? next() : listener(retryFiveOurs(payload, { origin, attempt }), next)
   }
+  ctx.on('dsh-retry-five/retry' as 'agent/request-error', wrapped)
+  return wrapped
 }

@@ -49,8 +49,8 @@ const retryFivePrivate = {
     return ctx.events?._hooks?.[event]?.filter(hook => hook.ctx.fiber.name === plugin) ?? []
   },
 
-  /** Makes dsh-llm-retry pass a failure on, and says whether that worked. Otherwise the plugin retries nothing, and warns. */
-  takePolicy(payload: object): boolean {
-    return Reflect.set(payload, 'retryPolicy', undefined)
+  /** Changes the payload that later listeners get, and says whether that worked. Otherwise the plugin retries nothing, and warns. */
+  change(payload: object, changes: object): boolean {
+    return Object.entries(changes).every(([key, value]) => Reflect.set(payload, key, value))
   },
 }

@@ -76,8 +76,9 @@ function retryFiveFollow() {
       } else if (part.type === 'tool-call-delta') {
         const { name = '', arguments: streamed = '' } = open.get(part.index) ?? {}
         open.set(part.index, { id: part.id, name: part.name || name, arguments: streamed + part.argumentsDelta })
-        // Later releases refuse an older one's log with such a delta in it. The call's end brings it whole.
-        if (part.id === '' || ('name' in part && !part.name)) return undefined
+        // Later releases refuse an older one's log if a delta has an empty id or name. The call's end brings it whole.
+        if (part.id === '') return undefined
+        if (!part.name) return { type: part.type, index: part.index, id: part.id, argumentsDelta: part.argumentsDelta }
       } else if (chunk.type === 'block-end' && part.type === 'tool-call') {
         const whole = called(part, open.get(chunk.index)?.arguments ?? '')
         open.delete(chunk.index)

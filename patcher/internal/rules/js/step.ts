@@ -10,6 +10,9 @@ type RetryFiveKept = { chunks: RetryFiveChunk[], kind: string | undefined }
 /** An attempt that was not accepted. */
 type RetryFiveFailed = { origin: RetryFiveOrigin, requests: number, reply?: RetryFiveKept | undefined }
 
+/** A failure's origin, and which of its step's attempts of that origin it was. */
+type RetryFiveCounted = { origin: RetryFiveOrigin, attempt: number }
+
 /** A step so far: its failed attempts of each origin, its requests, and its first doubtful reply. */
 type RetryFiveStep = Record<RetryFiveOrigin | 'requests', number> & {
   id: string
@@ -43,7 +46,7 @@ function retryFiveCount(before: RetryFiveStep, { origin, requests, reply }: Retr
 async function retryFiveRecover(
   agent: object,
   at: RetryFiveAt,
-  ask: (counted: { origin: RetryFiveOrigin, attempt: number }) => Promise<RetryFiveAction>,
+  ask: (counted: RetryFiveCounted) => Promise<RetryFiveAction>,
 ): Promise<RetryFiveAction> {
   // A failure that came round the guard is taken to be upstream.
   const failed = retryFiveFailed.get(agent) ?? { origin: 'upstream', requests: 1 }

@@ -87,12 +87,15 @@ function retryFiveAtAdapter(ctx: RetryFiveContext, request: RetryFiveRequest, ne
   wire.watched = retryFiveShows(wire) && retryFivePrivate.isOwnAdapter(ctx, request.provider)
 
   const reads = retryFiveReading.run(wire, () => next()[Symbol.asyncIterator]())
-  return {
-    [Symbol.asyncIterator]: () => ({
-      next: () => retryFiveReading.run(wire, () => reads.next()),
-      return: async () => await reads.return?.() ?? { done: true, value: undefined },
-    }),
-  }
+  // Middleware may use all that a generator has, so this is one.
+  return (async function* () {
+    yield* {
+      [Symbol.asyncIterator]: () => ({
+        next: () => retryFiveReading.run(wire, () => reads.next()),
+        return: async () => await reads.return?.() ?? { done: true, value: undefined },
+      }),
+    }
+  })()
 }
 
 /** Listens to the wire for as long as the plugin of ctx lives. */

@@ -27,7 +27,7 @@ ctx.on('agent/request', ({ agent }, next) => {
   return next()
 })
 ctx.on('agent/request-error', (payload, next) => {
-  seen.taken = plugin.retryFivePrivate.takePolicy(payload)
+  seen.taken = plugin.retryFivePrivate.change(payload, { retryPolicy: undefined })
   return next()
 }, { prepend: true })
 ctx.on('session/event', (_session, { type, data }) => { if (type === 'tool/call') seen.callId = data.callId })
@@ -39,7 +39,7 @@ test('isOwnAdapter', () => assert.deepEqual([...Object.values(PROVIDERS), 'none'
 test('fetchShows', () => assert.ok(plugin.retryFivePrivate.fetchShows()))
 test('isSentTwice', () => assert.ok(plugin.retryFivePrivate.isSentTwice(seen.callId)))
 test('hooks', () => assert.equal(plugin.retryFivePrivate.hooks(ctx, 'agent/request-error', 'llm-retry').length, 1))
-test('takePolicy', () => assert.deepEqual([seen.taken, server.requests.length], [true, 2]))
+test('change', () => assert.deepEqual([seen.taken, server.requests.length], [true, 2]))
 test('the event that places.ts needs', () => assert.ok(seen.listened.includes('agent/request-error')))
 
 test('isPatched', () => {

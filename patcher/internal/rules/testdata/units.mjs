@@ -113,6 +113,17 @@ table(waits, [
   ['one of each', { initialDelayMs: 2000, maxDelayMs: 4000, jitterRatio: 0 }, [2000, 10_000, 0]],
 ])
 
+const usual = { mode: 'normal', retryableCodes: ['SERVER'], maxRetries: 2, maxDelayMs: 10_000 }
+
+table(plugin.retryFiveIsListed, [
+  ['a listed code', { failure: { code: 'SERVER' }, retryPolicy: usual }, 2, true],
+  ['past its count', { failure: { code: 'SERVER' }, retryPolicy: usual }, 3, false],
+  ['past its longest wait', { failure: { code: 'SERVER', providerRetryAfterMs: 10_001 }, retryPolicy: usual }, 1, false],
+  ['another code', { failure: { code: 'AUTH' }, retryPolicy: usual }, 1, false],
+  ['a policy that asks the others first', { failure: { code: 'SERVER' }, retryPolicy: { mode: 'always' } }, 1, false],
+  ['no policy', { failure: { code: 'SERVER' } }, 1, false],
+])
+
 table(plugin.retryFiveArguments, [
   ['none', 'id', '', '{}', undefined],
   ['a raw newline and a bad escape', 'id', '{"a":"one\ntwo \\d"}', '{"a":"one\\ntwo \\\\d"}', undefined],
@@ -149,4 +160,10 @@ test('a delta with no id yet stays out of the log, and its call goes on', async 
 test("a block's end overrules its deltas", async () => {
   const chunks = await guarded([{ type: 'text-delta', index: 0, text: 'a' }, { type: 'block-end', index: 0, block: { type: 'text', text: '' } }, stop])
   assert.equal(chunks.at(-1).reason.failure.code, 'EMPTY_RESPONSE')
+})
+
+test('a delta loses its empty name, and keeps its arguments', async () => {
+  const delta = { type: 'tool-call-delta', index: 0, id: 'id', argumentsDelta: '{}' }
+  const first = { ...delta, name: 'probe', argumentsDelta: '' }
+  assert.deepEqual(await guarded([first, { ...delta, name: '' }, stop]), [first, delta, stop])
 })

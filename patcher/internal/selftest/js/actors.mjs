@@ -83,6 +83,29 @@ export const swapsProvider = changesRequest(trial => ({ provider: trial.attempts
 /** @type {Actor} */
 export const alwaysRetries = trial => trial.ctx.on('agent/request-error', async () => ({ kind: 'retry' }))
 
+/** Switches to the other provider once the listeners after it have given up, if it can read the provider's policy. */
+export function failsOver(/** @type {Trial} */ trial) {
+  let { provider } = trial.route
+  changesRequest(() => ({ provider }))(trial)
+  trial.ctx.on('agent/request-error', async (/** @type {any} */ { retryPolicy }, /** @type {() => unknown} */ next) => {
+    const action = await next()
+    if (action || !retryPolicy?.retryableCodes.includes('SERVER')) return action
+    provider = OTHER_PROVIDER
+    return { kind: 'retry' }
+  })
+}
+
+/** @type {(expected: boolean) => (trial: Trial) => true | string} */
+export const failedOver = expected => trial =>
+  (trial.all('request/header').at(-1).header.config.provider === OTHER_PROVIDER) === expected || `the provider was ${expected ? 'not ' : ''}switched`
+
+/** Reads the first chunk by hand, and hands on the rest. */
+export const peeks = middleware(async function* (next) {
+  const reads = /** @type {AsyncGenerator} */ (next()[Symbol.asyncIterator]())
+  yield (await reads.next()).value
+  yield* reads
+})
+
 /** @type {Actor} */
 export const recoveryThrows = trial => trial.ctx.on('agent/request-error', async () => { throw new Error('a broken plugin') })
 

@@ -143,7 +143,7 @@ export const replyCases = adapter => adapter === 'deepseek'
     'doubt-forgotten-at-cancel': recovers([otherThinking, refuse(503)], { drive: cancelsAndGoesOn(1), unpatched: 'unseen' }),
     'doubt-takes-default-waits': stands([thinking], { provider: { retryPolicy: patient } }),
     'doubt-then-full-disk': stands([thinking], { requests: 1, setUp: diskFillsUp }),
-    'doubt-not-retried-by-others': stands([thinking], { beforeRetry: act.alwaysRetries, waits: 'any', check: undefined }),
+    'doubt-kept-from-others': stands([thinking], { beforeRetry: act.alwaysRetries }),
     'doubt-runs-its-tool-once': stands([reply('tool_calls', callWith({ args: '{"text":"a"}' }), callWith({ id: 'second', args: '{"text":"b' })), refuse(429), answer], {
       setUp: act.tool({ required: true }), toolRuns: 1, check: ({ server }) => server.requests[2]?.includes(`${TOOL_RESULT}:a`) || 'the whole call did not run',
     }),

@@ -159,9 +159,12 @@ const own = {
 
     // Each provider's waits start at the first.
     'provider-changes': refusedForEver(refuse(503), { setUp: act.swapsProvider, waits: [500, 500, 1000, 1000, 2000].map(about) }),
-    // This plugin never lets llm-retry see the failure, so nothing waits.
-    'plugin-retries-before': refusedForEver(refuse(401), { beforeRetry: act.alwaysRetries, waits: 'any' }),
+    'plugin-retries-before': refusedForEver(refuse(401), { beforeRetry: act.alwaysRetries }),
     'plugin-retries-after': refusedForEver(refuse(401), { setUp: act.alwaysRetries, pluginLast: true }),
+    'failover-before': recovers(refusals(1), { beforeRetry: act.failsOver, check: act.failedOver(true), unpatched: 'unseen' }),
+    'failover-after': recovers(refusals(1), { setUp: act.failsOver, check: act.failedOver(true), unpatched: 'unseen' }),
+    'no-failover-for-a-blip': recovers([refuse(503)], { setUp: act.failsOver, check: act.failedOver(false) }),
+    'middleware-peeks': recovers([], { setUp: act.peeks, invariants: false }),
     'plugin-throws': recovers(refusals(2), {
       setUp: act.recoveryThrows, check: trial => trial.control || trial.logged.includes('a broken plugin') || "the plugin's error was not logged",
     }),
