@@ -18,7 +18,7 @@ func (g *guide) history(t *target) ending {
 	}
 	for i, turn := range report.Lost {
 		if turn.Advice == patcher.AdviceMayBeOff {
-			report.Lost[i].Next = msg.T("Retries did not step in, so they may be off. Check whether they work.", "重试没有介入，可能并未生效。请检查重试是否有效。")
+			report.Lost[i].Next = msg.T("Our retries did not step in, and may be off. Check whether they work.", "本程序的重试没有介入，可能并未生效。请检查重试是否有效。")
 		}
 	}
 	g.indent("", msg.Text{})

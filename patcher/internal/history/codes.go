@@ -2,6 +2,7 @@ package history
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -13,6 +14,17 @@ type failure struct {
 	Code    string `json:"code"`
 	Status  int    `json:"status"`
 	Message string `json:"message"`
+}
+
+// statusInMessage matches how pi-ai's messages start: "404: …" or "OpenAI API error (404): …".
+var statusInMessage = regexp.MustCompile(`^(?:[\w ]+ \()?([45]\d\d)\b`)
+
+// httpStatus is 0 if the failure names none.
+func (f failure) httpStatus() int {
+	if match := statusInMessage.FindStringSubmatch(f.Message); f.Status == 0 && match != nil {
+		f.Status, _ = strconv.Atoi(match[1]) // It is three digits.
+	}
+	return f.Status
 }
 
 const codeDoubt = "DOUBTFUL_REPLY"

@@ -124,6 +124,7 @@ func (c *counter) end(e *event) {
 		Time:     time.UnixMilli(e.Time),
 		Provider: safeName(c.provider),
 		Code:     safeCode(reason.Error.Code),
+		Status:   reason.Error.httpStatus(),
 		Attempts: max(s.failures, s.retries+1),
 		Lasted:   time.Duration(max(e.Time-cmp.Or(s.began, e.Time), 0)) * time.Millisecond,
 	}

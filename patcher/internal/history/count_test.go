@@ -96,7 +96,7 @@ func TestTheLatestLossesAreKept(t *testing.T) {
 	var want []Loss
 	for i, name := range strings.Split("gfedc", "") {
 		lasted := time.Duration(9-i) * time.Second
-		want = append(want, Loss{time.UnixMilli(start.Add(2*time.Second + lasted).UnixMilli()), Unprotected, name, "SERVER", 2, lasted})
+		want = append(want, Loss{time.UnixMilli(start.Add(2*time.Second + lasted).UnixMilli()), Unprotected, name, "SERVER", 0, 2, lasted})
 	}
 	if got.Unprotected != 7 || !slices.Equal(got.Lost, want) {
 		t.Errorf("got %+v, want %+v", got, want)

@@ -35,6 +35,8 @@ type Loss struct {
 	// Provider and Code are "…" if they might give something away. Provider is
 	// "" if the log names none.
 	Provider, Code string
+	// Status is the error's HTTP status, or 0.
+	Status int
 	// Attempts and Lasted are those of the turn's last step.
 	Attempts int
 	Lasted   time.Duration
