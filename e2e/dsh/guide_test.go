@@ -13,7 +13,11 @@ import (
 
 func TestEnterInTheGuideOutlivesAnUpdate(t *testing.T) {
 	t.Parallel()
-	u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.V021, t.TempDir())
+	enterOutlivesAnUpdate(t, dshtest.Install(t, fixtures.V021, t.TempDir()))
+}
+
+func enterOutlivesAnUpdate(t *testing.T, a dshtest.App) {
+	u := dshtest.NewUser(t)
 	a.Refused(t, u, 1)
 
 	// With no Node on PATH the guide goes on without the behaviour test, which has tests of its own.

@@ -16,6 +16,7 @@ func TestMoreOnRC8(t *testing.T) {
 		"the plugin in an awkward home": dshtest.On(fixtures.RC8, pluginInAnAwkwardHome),
 		"the plugin beside the patch":   dshtest.On(fixtures.RC8, pluginBesideThePatch),
 		"the plugin outlives an update": dshtest.On(fixtures.RC8, pluginOutlivesAnUpdate),
+		"Enter outlives an update":      dshtest.On(fixtures.RC8, enterOutlivesAnUpdate),
 		"the history of a home":         dshtest.On(fixtures.RC8, historyOfAHome),
 	})
 }
