@@ -45,7 +45,7 @@ func TestSeesAPackageThatIsSwitchedOff(t *testing.T) {
 	c := newComputer(t)
 	c.addPackage(false)
 	term := c.guide()
-	answer(term, "q", "retries are OFF", `Plugins page for profile "web": not switched on`, "1 Turn retries on")
+	answer(term, "q", "retries are OFF", `Plugins page for profile "web": not switched on`, "1 Turn retries on", "switch the package on in DSH's Plugins page")
 	term.Exit(0)
 }
 

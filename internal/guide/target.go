@@ -48,8 +48,12 @@ func (t *target) is(states ...patcher.RetryState) bool {
 
 // off reports whether retries have yet to be set up.
 func (t *target) off() bool {
-	return t.report.Retries == nil || t.is(patcher.RetriesOff, patcher.RetriesNoFit, patcher.RetriesBlocked) ||
-		!t.patched() && !t.plugged() && len(t.report.Packages) > 0 && len(profilesOn(t.report)) == 0
+	return t.report.Retries == nil || t.is(patcher.RetriesOff, patcher.RetriesNoFit, patcher.RetriesBlocked) || t.onlyIdlePackage()
+}
+
+// onlyIdlePackage reports whether all that there is, is a package that no profile has switched on.
+func (t *target) onlyIdlePackage() bool {
+	return !t.patched() && !t.plugged() && len(t.report.Packages) > 0 && len(profilesOn(t.report)) == 0
 }
 
 // patched reports whether any of a patch is in the install's files.

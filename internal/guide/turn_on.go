@@ -5,12 +5,16 @@ import (
 	"dsh-retry-five/patcher/msg"
 )
 
-// whatTurnOnDoes describes the patch, if that is where [guide.turnOn] will start.
-func (t *target) whatTurnOnDoes() []msg.Text {
-	if _, cannot := t.cannotPatch(); cannot || t.plugged() {
-		return nil
+// whatTurnOnDoes describes the patch, if that is where [guide.turnOn] will
+// start, and the shorter way for whoever has the package.
+func (t *target) whatTurnOnDoes() (details []msg.Text) {
+	if _, cannot := t.cannotPatch(); !cannot && !t.plugged() {
+		details = append(details, msg.T("Patches three parts of DSH's own code, and keeps a backup.", "给 DSH 自身的三处代码打补丁，并保留备份。"))
 	}
-	return []msg.Text{msg.T("Patches three parts of DSH's own code, and keeps a backup.", "给 DSH 自身的三处代码打补丁，并保留备份。")}
+	if t.onlyIdlePackage() {
+		details = append(details, msg.T("Or quit, and switch the package on in DSH's Plugins page.", "也可以退出本程序，改在 DSH 的“插件”页面中启用插件包。"))
+	}
+	return details
 }
 
 func (t *target) cannotPatch() (why msg.Text, cannot bool) {
