@@ -3,6 +3,7 @@ package install
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -31,7 +32,8 @@ func processes() (all []program) {
 // foreignTo reports whether p is known to run with another HOME than u's, as
 // another user's DSH or a sandboxed one does.
 func (p program) foreignTo(u user) bool {
-	if hostOS != "linux" {
+	// Not hostOS: a test that plays Windows must not find the DSH of another.
+	if runtime.GOOS != "linux" {
 		return false
 	}
 	environ, _ := p.Environ()
