@@ -31,13 +31,11 @@ func (l legacy) goesOn(t *testing.T, route patcher.Route) {
 		}
 		root, opts := l.target(dir)
 		report, err := patcher.StatusWith(root, opts)
-		if err != nil || report.Patched == outdated(report, route) {
+		if err != nil || report.Patched || !outdated(report, route) {
 			t.Fatalf("Status: %+v, %v", report, err)
 		}
-		// The newest release may have the code of this checkout.
-		current := report.Patched
 		if upgrade {
-			if report, err := patcher.Apply(t.Context(), root, opts); err != nil || !report.Changed && !current || !report.Patched || report.Route != route {
+			if report, err := patcher.Apply(t.Context(), root, opts); err != nil || !report.Changed || !report.Patched || report.Route != route {
 				t.Fatalf("Apply: %+v, %v", report, err)
 			}
 		}

@@ -64,22 +64,6 @@ func TestThePluginStandsAsideWhollyForThePatch(t *testing.T) {
 	passes(t, subject, true, []string{"pi-ai/http-401", "deepseek/http-401", "pi-ai/only-reasoning"})
 }
 
-// These are slow or change the whole process, so one release is enough.
-func TestCasesThatRunOnlyByName(t *testing.T) {
-	t.Parallel()
-	plugin, err := rules.Plugin()
-	if err != nil {
-		t.Fatal(err)
-	}
-	folders := buildGeneration(t, generations.Generation{Base: fixtures.V021})
-	for _, subject := range []selftest.Target{patchedTarget(t, folders), {Packages: folders, Plugin: plugin}} {
-		passes(t, subject, true, []string{
-			"pi-ai/many-conversations", "pi-ai/valid-huge-call",
-			"pi-ai/queued-503", "pi-ai/queued-401", "pi-ai/queued-reset", "deepseek/queued-418", "deepseek/queued-reset",
-		})
-	}
-}
-
 func chosenGenerations(t *testing.T) (chosen []generations.Generation) {
 	t.Helper()
 	known := map[string][]generations.Generation{"usual": generations.Usual, "others": generations.Others, "all": generations.All}

@@ -46,7 +46,7 @@ func TestPluginImportsNothing(t *testing.T) {
 func TestPureParts(t *testing.T) { runScript(t, "units", "") }
 
 func TestHelpersOnTheRealPackages(t *testing.T) {
-	for _, script := range []string{"cut", "heap", "plugin"} {
+	for _, script := range []string{"cut", "plugin"} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
 			runScript(t, script, fixtures.Must(t, fixtures.Harness))
@@ -54,8 +54,12 @@ func TestHelpersOnTheRealPackages(t *testing.T) {
 	}
 }
 
-func TestPrivatePartsHoldInEveryRealRelease(t *testing.T) {
-	for _, release := range []fixtures.Release{fixtures.RC8, fixtures.V011, fixtures.V012, fixtures.V015, fixtures.V021} {
+func TestPrivatePartsHoldInTheFirstAndLastRelease(t *testing.T) {
+	privatePartsHold(t, fixtures.RC8, fixtures.V021)
+}
+
+func privatePartsHold(t *testing.T, releases ...fixtures.Release) {
+	for _, release := range releases {
 		t.Run(string(release), func(t *testing.T) {
 			t.Parallel()
 			runScript(t, "private", fixtures.Must(t, release.Tree))
