@@ -49,6 +49,8 @@ function record(session, { type, data }) {
   if (type === 'llm/retry') {
     step.retries.push({ after: step.requests.length, code: data.failure.code, delayMs: data.delayMs })
     loggedWait = data.delayMs
+    // Under an unlimited policy, DSH alone retries a history that it cannot send for ever.
+    if (step.retries.length === 20) queueMicrotask(() => turn.agent.cancel({ kind: 'user' }))
   }
 }
 
@@ -135,6 +137,7 @@ export async function player({ temp, packages: folders, sources, plugin, later }
     const harness = await running(subject, policy)
     const agentOptions = { provider: PROVIDERS[route] ?? route, model: MODEL, maxTokens: MAX_TOKENS }
     const { agent, dispose } = await harness.ctx.agents.create({ sessionId, agentOptions })
+    turn.agent = agent
     await harness.say(agent, [{ type: 'text', text: sessionId }])
     const unsaved = await harness.ctx.sessions.flush(agent.session).finally(dispose).then(() => undefined, error => error.message)
 

@@ -34,9 +34,12 @@ function callsOf({ message, chunks, runs }, reply) {
     const at = unclaimed.findIndex(run => run.id === id && isJSON(args) && run.args === JSON.stringify(JSON.parse(args)))
     const ran = at < 0 ? undefined : unclaimed.splice(at, 1)[0].args
     const whole = meant.includes(args)
-    const cut = leftOpen(text) && !whole
-    // A whole value that lacks only its closing marks looks just like a cut one. So does one that an adapter made of other bad JSON.
-    const mayBeCut = whole ? leftOpen(text) && args.startsWith(text) && /^["\]}]*$/.test(args.slice(text.length)) : text !== '' && !isJSON(text)
+    // Responses sends the arguments twice. Where the two differ, the deltas do not show whether the finished call was cut.
+    const twice = String(id).includes('|') && !reply.parts.some(({ call }) => call?.args === text)
+    const cut = leftOpen(text) && !whole && !twice
+    // Deltas that lack only punctuation, or the end of `true`, look like a cut call that was closed.
+    // So does what an adapter makes of other bad JSON.
+    const mayBeCut = whole ? leftOpen(text) && args.startsWith(text) && !/[\p{L}\p{N}]/u.test(args.slice(text.length).replace(/^r?u?e\}$/, '')) : text !== '' && !isJSON(text)
     return { id, name, ran, cut, mayBeCut, merged: meant.length > 1 && text === meant.join('') }
   })
 }

@@ -8,7 +8,7 @@ import { acceptedOf, asTakenBy, breaches } from './rule.mjs'
 import { scriptOf } from './script.mjs'
 
 /** How many scripts are played at once, so that the processor does not wait for the disk. */
-const AT_ONCE = 4
+const AT_ONCE = 12
 
 // Nothing reads a stack here, and cordis takes one at each use of a service.
 Error.stackTraceLimit = 0
@@ -66,7 +66,7 @@ async function run(seed) {
   const script = steps.map(({ replies }) => replies)
   const alone = await play('unpatched', route, policy, script)
   const fateAfter = fates(route, alone)
-  const finishes = ({ end, spoiled }) => end?.kind !== 'error' && !spoiled
+  const finishes = ({ end, spoiled }) => ['completed', 'max-tokens'].includes(end?.kind) && !spoiled
   const result = { seed, finished: { unpatched: finishes(alone) }, problems: [] }
   const kinds = new Set([`route: ${route}`, `policy: ${policy}`])
   for (const subject of job.subjects) {
