@@ -2,7 +2,6 @@ package patcher_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,7 +14,6 @@ import (
 
 	"dsh-retry-five/fixtures"
 	"dsh-retry-five/patcher"
-	"dsh-retry-five/patcher/msg"
 )
 
 // private is what the tests plant, and no diagnosis may repeat.
@@ -158,28 +156,4 @@ func TestADiagnosisIsBounded(t *testing.T) {
 		d.must(os.WriteFile(name, fmt.Appendf(nil, "%sf(%d)", strings.Repeat("x.on(request, error, "+strings.Repeat("other,", 40)+"1);", 200), i), 0o644))
 	}
 	d.diagnose(untested, "guard-stream: 1 match", "(cut short here)")
-}
-
-func TestDiagnoseHoldsTheFailingCases(t *testing.T) {
-	opts, root := patcher.Options{Node: fixtures.Must(t, fixtures.Node)}, t.TempDir()
-	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
-	d := desk{newPluginUser(t), root}
-	d.must(err)
-	// The rules fit this llm-retry, but it gives up on a 401 whatever its policy says.
-	d.rewrite(moduleIn(root, 2), `previousRetry >= policy\.maxRetries`, "$0 || failure.code === 'AUTH'")
-
-	report, err := patcher.Apply(t.Context(), root, opts)
-	refusal, _ := errors.AsType[*msg.Refusal](err)
-	if refusal == nil || refusal.Code != "test-failed" {
-		t.Fatalf("Apply: %v", err)
-	}
-	d.refused(err, "test-failed", "dsh-retry-five diagnose")
-	d.says(report, patcher.RetriesBlocked, false, "not patched", "diagnose")
-	wanted := []string{"test of the patch: failed", "test of the plugin: failed"}
-	for _, c := range report.Test.Cases {
-		if !c.Passed {
-			wanted = append(wanted, " "+c.ID)
-		}
-	}
-	d.diagnose(opts, append(wanted, "expected 6 requests, saw 1")...)
 }

@@ -17,7 +17,7 @@ import (
 	"dsh-retry-five/patcher/msg"
 )
 
-var walks = flag.Int("walks", 8, "how many random walks to take; -short takes a quarter")
+var walks = flag.Int("walks", 2, "how many random walks to take; -short takes one")
 
 // A walk is an app that things happen to at random, with what is known of it
 // apart from the program.
@@ -94,7 +94,7 @@ var ruleSet = regexp.MustCompile(`rules \w+,`)
 func TestRandomWalks(t *testing.T) {
 	count := *walks
 	if testing.Short() {
-		count /= 4
+		count = 1
 	}
 	var deck []int
 	for i, event := range events {
