@@ -44,6 +44,8 @@ func TestOurRowCommentedOut(t *testing.T) {
 		}
 		if r := d.status(); r.Retries.InForce || !hasNote(r, "config-empty") {
 			t.Errorf("no warning: %+v", r.Notes)
+		} else if next := r.Retries.Next.EN; !strings.HasPrefix(next, "Add a line") || !strings.Contains(next, "apply") {
+			t.Errorf("[] after the row that apply adds would stop DSH: %s", next)
 		}
 		d.says(d.apply(untested), patcher.RetriesDisabled, false, "DSH does not start with ~/.dsh/cordis.patch.yml", "[]")
 		report := d.ok(patcher.Restore(t.Context(), d.root, viaPlugin))

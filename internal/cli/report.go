@@ -79,7 +79,7 @@ func (p *printer) applied(in *invocation, r result) {
 func (p *printer) status(_ *invocation, r result) {
 	p.line(r.Retries.Summary)
 	others := msg.T("Other plugins", "其他插件")
-	if by := r.Retries.By; (r.Plugin != nil || by == patcher.ByPackage) && by != patcher.ByPatch && !r.HoldsPatch && r.Route != patcher.Plugin {
+	if (r.Plugin != nil || r.Packages != nil) && r.Retries.By != patcher.ByPatch && !r.HoldsPatch && r.Route != patcher.Plugin {
 		// Nobody has asked for a patch, so it is no news that there is none.
 		p.field(msg.T("Versions", "版本"), versions(r))
 		p.field(others, r.Retries.Checked)
@@ -128,8 +128,8 @@ func (p *printer) repacked(_ *invocation, r result) {
 
 // preflight says what apply found, before it writes.
 func (p *printer) preflight(r result) {
-	defer p.notes(r)
 	if r.Route == patcher.Plugin {
+		// The notes would advise on what is about to be mended. The report has those that still hold.
 		p.line(msg.T("The plugin goes into DSH's home, %s.", "插件将装入 DSH 数据目录 %s。", r.Plugin.Home))
 		return
 	}
@@ -139,4 +139,5 @@ func (p *printer) preflight(r result) {
 		states = append(states, msg.T("%s %s", "%s %s", module.Package, moduleStates[module.State]))
 	}
 	p.line(msg.T("Now: %s.", "当前：%s。", join(states)))
+	p.notes(r)
 }
