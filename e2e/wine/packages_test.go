@@ -18,16 +18,18 @@ import (
 // testPackages runs the packages' own tests as Windows programs. The prefix has
 // no Node, Git or Go, so they run with -short.
 func (m *machine) testPackages(t *testing.T) {
-	for _, pkg := range []string{"internal/cli", "patcher", "patcher/internal/txn"} {
+	// So many tests and subtests must pass, since a skip would fail nothing.
+	for pkg, least := range map[string]int{"internal/cli": 22, "patcher": 75, "patcher/internal/txn": 9} {
 		t.Run(path.Base(pkg), func(t *testing.T) {
 			t.Parallel()
-			cmd := m.command(t, buildTests(t, pkg), "-test.short", "-test.v", "-test.timeout=20m")
+			// That test is slow under Wine, and the random walk changes layouts too.
+			cmd := m.command(t, buildTests(t, pkg), "-test.short", "-test.v", "-test.timeout=20m", "-test.skip=TestUpdateChangesTheLayout")
 			cmd.Dir = filepath.Join(fixtures.Checkout(), pkg)
 			out, err := fixtures.Run(cmd)
 			check(t, err)
 			passed := strings.Count(out, "--- PASS")
-			if t.Logf("%d passed, %d skipped", passed, strings.Count(out, "--- SKIP")); passed == 0 {
-				t.Errorf("no test ran:\n%s", out)
+			if t.Logf("%d passed, %d skipped", passed, strings.Count(out, "--- SKIP")); passed < least {
+				t.Errorf("at least %d should pass:\n%s", least, out)
 			}
 		})
 	}
