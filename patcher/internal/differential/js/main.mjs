@@ -51,8 +51,8 @@ async function judge({ steps, end, spoiled, spoiledLater }, fateAfter, policy) {
         + (job.verbose && reply !== requests[i - 1]?.reply ? `\n${sent.replace(/^event:.*\n/gm, '').replaceAll('\n\n', '\n')}` : ''))
       return [`step ${number + 1}: ${problems.join('; ')}`, ...replies, `the turn: ${JSON.stringify(end)}`].join('\n')
     }
-    if (!step.message) continue
-    const accepted = acceptedOf(step, seen)
+    const accepted = step.message ? acceptedOf(step, seen) : -1
+    if (accepted < 0) continue
     history.push(requests[accepted].reply)
     excused ||= Boolean(seen[accepted].spoiledLater)
   }

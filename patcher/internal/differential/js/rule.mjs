@@ -12,9 +12,12 @@ const gist = ({ content, source }) => JSON.stringify([content.map(block => ({ ..
 const within = (some, all) => some.every(one => some.filter(other => other === one).length <= all.filter(other => other === one).length)
 
 /** The step ends with the first reply that DSH can use, or a later one that is beyond doubt, and runs only that reply's tools. */
-function* outcome({ message, runs, ends }, fates) {
+function* outcome({ message, requests, runs, ends }, fates) {
   const first = fates.findIndex(({ failure }) => !failure)
   if (first < 0) {
+    // DSH drops the calls of a reply that hit its token limit, so one that it could not have stored costs nothing.
+    const { reply } = requests.at(-1)
+    if (ends === 'max-tokens' && runs.length === 0 && reply.parts?.some(({ call }) => call) && /JSON/.test(fates.at(-1).failure)) return
     if (message) yield `a failure was accepted: ${fates.at(-1).failure}`
     else if (fates.length < CAP) yield `a failure was not retried: ${fates.at(-1).failure}`
     if (runs.length > 0 && !message) yield 'a tool ran in a step that failed'
