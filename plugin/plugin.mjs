@@ -160,11 +160,11 @@ function retryFiveLetters(json) {
 }
 function retryFiveArguments(id, streamed, finished) {
   if (streamed.trim() === "" || retryFiveParses(streamed)) return void 0;
+  const { bare, rest } = retryFiveScan(streamed);
   if (retryFivePrivate.isSentTwice(id)) {
-    const held = retryFiveLetters(finished.replace(/(true|false|null)[\]}]+$/, ""));
+    const held = retryFiveLetters(/[a-z]$/.test(bare) ? finished.replace(/(true|false|null)[\]}]+$/, "") : finished);
     if (!retryFiveLetters(streamed).startsWith(held)) return void 0;
   }
-  const { bare, rest } = retryFiveScan(streamed);
   if (!retryFiveParses(bare.replace(/,\s*(?=[\]}])/g, ""))) return "cut";
   return rest.trim() === "" ? void 0 : "joined";
 }

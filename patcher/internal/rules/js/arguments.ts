@@ -35,12 +35,12 @@ function retryFiveLetters(json: string): string {
 /** Says whether a call's arguments were `cut`, so that a value is short or missing, or have more `joined` to them. */
 function retryFiveArguments(id: string, streamed: string, finished: string): 'cut' | 'joined' | undefined {
   if (streamed.trim() === '' || retryFiveParses(streamed)) return undefined
+  const { bare, rest } = retryFiveScan(streamed)
   if (retryFivePrivate.isSentTwice(id)) {
     // A finished call that holds what no delta did was sent whole. Closing a cut one adds at most the end of a literal.
-    const held = retryFiveLetters(finished.replace(/(true|false|null)[\]}]+$/, ''))
+    const held = retryFiveLetters(/[a-z]$/.test(bare) ? finished.replace(/(true|false|null)[\]}]+$/, '') : finished)
     if (!retryFiveLetters(streamed).startsWith(held)) return undefined
   }
-  const { bare, rest } = retryFiveScan(streamed)
   if (!retryFiveParses(bare.replace(/,\s*(?=[\]}])/g, ''))) return 'cut'
   return rest.trim() === '' ? undefined : 'joined'
 }

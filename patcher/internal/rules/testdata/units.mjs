@@ -136,6 +136,7 @@ table(plugin.retryFiveArguments, [
   ['deltas that stop short', 'a|b', '{"a":"\\u4e2d', '{"a":"中文"}', undefined],
   ['deltas that start late', 'a|b', 'st {part"}', '{"a":"first {part"}', undefined],
   ['deltas that stop in a literal', 'a|b', '{ "a": tr', '{"a":true,"n":1}', undefined],
+  ['deltas that stop before a literal', 'a|b', '{"force', '{"force":true}', undefined],
 ])
 
 const follow = chunks => async function* () { yield* chunks }
