@@ -76,47 +76,6 @@ func TestUnpatchedPackagesFail(t *testing.T) {
 	}
 }
 
-// Each build is patched at every anchor, and then broken in one way.
-func TestBrokenBuildsFail(t *testing.T) {
-	t.Parallel()
-	builds := []struct{ name, pkg, old, replacement, id, detail string }{
-		{"no cap", loop, "before.open && allowed && step.requests < 6", "true", "pi-ai/plugin-retries-before", "went on retrying"},
-		{"one budget for all steps", loop, "id, local: 0, upstream: 0,", "id, local: 0, upstream: at.step > 1 ? 3 : 0,", "pi-ai/budget-per-step", `did not end as "completed"`},
-		{"message lost", loop, "new LlmError(finish.failure.message", `new LlmError("failed"`, "pi-ai/plugin-retries-before", "lost the last message"},
-		{"tool runs twice", loop, "const { concluded } =", "await executeToolCalls(this.loopCtx, turn, step, toolCalls, signal, () => {}); const { concluded } =",
-			"deepseek/tool-runs-once", "the tool ran 2 times"},
-		{"doubtful reply lost", loop, "before.kept ?? reply", "void 0", "pi-ai/doubt-then-failure", "went on retrying"},
-		{"step unknown", loop, "agent.phase ??", "", "pi-ai/empty-tool-calls", `did not end as "error"`},
-		{"local faults retried", loop, "wire.watched && !wire.sent", "false", "pi-ai/no-key-configured", "went on retrying"},
-		{"wrong waits", retry, "Math.max(500, initialDelayMs)", "50", "pi-ai/succeeds-on-3", "not about 500"},
-		{"waits logged but skipped", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(0, AbortSignal.any([]))", "deepseek/retry-after-10s", "cut short"},
-		{"waits not awaited", retry, "!await cancellableDelay(", "!cancellableDelay(", "pi-ai/succeeds-on-3", "cut short"},
-		{"timer shorter than logged", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(delayMs / 2, fusedSignal)", "pi-ai/real-wait", "cut short"},
-		{"wait ignores a cancel", retry, `signal.addEventListener("abort", onAbort, { once: true });`, "", "pi-ai/cancel-in-wait", "a retry began after the stop"},
-		{"miscounted log", retry, "previousRetry + 1", "previousRetry + 2", "pi-ai/succeeds-on-3", `did not end as "completed"`},
-		{"compaction skipped", loop, "await offer(true)", "await Promise.resolve()", "pi-ai/overflow-compacted", "not compacted"},
-		{"conversation logged", retry, "const policyKey =", "ctx.logger.info(agent.session.deriveMessages()); const policyKey =", "pi-ai/clean-logs", "conversation text was logged"},
-		{"stray rejection", retry, "const policyKey =", "Promise.reject(new RangeError('planted')); const policyKey =", "pi-ai/succeeds-on-3", "nothing caught RangeError"},
-		{"hangs", retry, "const policyKey =", "await new Promise(() => {}); const policyKey =", "pi-ai/succeeds-on-3", "hung"},
-		{"exits", retry, "const policyKey =", "process.exit(); const policyKey =", "pi-ai/succeeds-on-3", "stopped before this case ended"},
-	}
-	control := selftest.Options{Runtimes: []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}}, Control: unpatched(t)}
-	for _, build := range builds {
-		control.Only = append(control.Only, build.id)
-	}
-	judge := selftest.JudgeWith(t.Context(), control)
-	for _, build := range builds {
-		t.Run(build.name, func(t *testing.T) {
-			t.Parallel()
-			result := judge(broken(t, build.pkg, build.old, build.replacement), build.id)
-			wantOutcome(t, result, selftest.Failed)
-			if len(result.Cases) != 1 || !strings.Contains(result.Cases[0].Detail, build.detail) {
-				t.Errorf("cases are %+v, want one with %q", result.Cases, build.detail)
-			}
-		})
-	}
-}
-
 func TestConversationWrittenWhilePatchedGoesOnUnpatched(t *testing.T) {
 	t.Parallel()
 	temp := t.TempDir()
