@@ -87,7 +87,7 @@ func compare(subject, control report) Result {
 		return compareLoads(subject, control)
 	}
 
-	result := Result{Outcome: Passed, Missing: subject.Missing}
+	result := Result{Outcome: Passed, Lacks: subject.Missing}
 	var cause trouble
 	coreDriven := true
 	for _, p := range subject.Plan {
@@ -110,8 +110,8 @@ func compare(subject, control report) Result {
 		result.Outcome, result.Reason = NotRun, msg.T(
 			"the test cannot drive this release's packages, even unpatched",
 			"即使未打补丁，测试也无法驱动此版本的包")
-		if len(result.Missing) > 0 {
-			result.Reason = msg.T("%s (%s)", "%s（%s）", result.Reason, lacks(result.Missing))
+		if len(result.Lacks) > 0 {
+			result.Reason = msg.T("%s (%s)", "%s（%s）", result.Reason, lacks(result.Lacks))
 		}
 	}
 	return result
@@ -133,7 +133,7 @@ func compareLoads(subject, control report) Result {
 	case control.Trouble != "":
 		return spoiled(Result{}, control.Trouble)
 	}
-	return Result{Outcome: NotRun, Missing: control.Missing, Reason: msg.T(
+	return Result{Outcome: NotRun, Lacks: control.Missing, Reason: msg.T(
 		"the test cannot load this release's packages, even unpatched (%s)",
 		"即使未打补丁，测试也无法加载此版本的包（%s）", control.loadProblem())}
 }

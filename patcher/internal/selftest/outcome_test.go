@@ -69,7 +69,7 @@ func TestAbsentPackageDoesNotFailAGoodPatch(t *testing.T) {
 			Only:    append([]string{id}, quick...),
 		})
 		wantOutcome(t, result, selftest.Passed)
-		if len(result.Cases) != 1 || !slices.Equal(result.NotDriven, []string{id}) || !slices.Equal(result.Missing, []string{pkg + "-absent"}) {
+		if len(result.Cases) != 1 || !slices.Equal(result.NotDriven, []string{id}) || !slices.Equal(result.Lacks, []string{pkg + "-absent"}) {
 			t.Errorf("without %s, result is %+v", pkg, result)
 		}
 	}

@@ -101,7 +101,10 @@ type Result struct {
 	Cases []Case
 	// NotDriven lists the cases that this build cannot drive even unpatched.
 	NotDriven []string
-	// Missing names the packages that cases needed and the build does not have.
+	// Lacks names the packages that cases needed and the build does not have.
+	Lacks []string
+	// Missing names the layers that do not work on this build, though the heart does:
+	// "guard", "wire", "summary", "hang", "emoji" or "patience". They fail no run.
 	Missing []string
 }
 
