@@ -20,8 +20,11 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	release := stored.Of(os.Args[1])
-	if err := stored.Record(release, program, release != stored.First); err != nil {
+	sources, err := fixtures.SourcesAt(os.Args[1])
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := stored.Record(stored.Of(os.Args[1]), program, sources); err != nil {
 		log.Fatal(err)
 	}
 }
