@@ -21,6 +21,7 @@ require (
 	github.com/tc-hib/winres v0.3.1
 	github.com/zeebo/xxh3 v1.2.1
 	go.yaml.in/yaml/v4 v4.0.0
+	golang.org/x/mod v0.41.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0

@@ -33,9 +33,7 @@ func (archiveRoute) suits(a *App, _ error) (msg.Text, bool) {
 }
 
 func (archiveRoute) allows(a *App) error {
-	if a.Install.Checkout {
-		return errUnavailable(Archive, onlySources)
-	} else if !a.listed() {
+	if !a.listed() {
 		return errUnavailable(Archive, msg.T("no app.asar lists the packages", "没有列出这三个包的 app.asar"))
 	}
 	switch fuses, err := a.Fuses(); {
@@ -93,7 +91,8 @@ func (archiveRoute) restore(a *App) (*plan.Plan, error) {
 		}
 	}
 	change, err := originalArchive(a, edits)
-	if p.NeedsQuit = change != nil; p.NeedsQuit {
+	p.NeedsQuit = change != nil
+	if p.NeedsQuit {
 		p.Changes = slices.Insert(p.Changes, archiveAt(edits), *change)
 		if change.Link != "" && change.Link == a.backup.Unlisted() {
 			p.Notes = nil // It is the original after all.

@@ -19,21 +19,18 @@ type filesRoute struct{}
 func (filesRoute) name() string { return Files }
 
 func (filesRoute) holds(a *App) bool {
-	return !a.Install.Checkout && a.marked() && !archiveRoute{}.holds(a)
+	return a.marked() && !archiveRoute{}.holds(a)
 }
 
 func (filesRoute) suits(a *App, obstacle error) (msg.Text, bool) {
 	if errors.Is(obstacle, errPinned) {
 		return msg.T("app.asar is pinned, and the packages are unpacked", "app.asar 受完整性校验保护，而三个包已解包在外"), true
 	}
-	return msg.T("the packages are loose files", "三个包是普通文件，不在归档内"), !a.listed() && !a.Install.Checkout
+	return msg.T("the packages are loose files", "三个包是普通文件，不在归档内"), !a.listed()
 }
 
 func (filesRoute) allows(a *App) error {
-	switch {
-	case a.Install.Checkout:
-		return errUnavailable(Files, onlySources)
-	case slices.ContainsFunc(a.Modules, packed):
+	if slices.ContainsFunc(a.Modules, packed) {
 		return errUnavailable(Files, msg.T("the packages are inside app.asar", "三个包在 app.asar 内部"))
 	}
 	return nil
@@ -41,8 +38,13 @@ func (filesRoute) allows(a *App) error {
 
 func (filesRoute) describe(a *App, st *State) { st.Backup = a.backup.State(true, holders(a)) }
 
-func (filesRoute) loads(a *App, edits []Edit, _ bool) (subject, control selftest.Target, err error) {
-	return moduleTargets(a, edits)
+func (filesRoute) targets(a *App, pending bool) (subject, control selftest.Target, err error) {
+	var edits []Edit
+	if pending {
+		edits, err = a.Edits()
+	}
+	subject, control = moduleTargets(a, edits)
+	return subject, control, err
 }
 
 func (filesRoute) apply(a *App, edits []Edit, notDriven []string) (*plan.Plan, error) {
@@ -90,12 +92,15 @@ func unpatch(a *App) (*plan.Plan, []Edit, error) {
 func looseFiles(edits []Edit) (files []backup.Replacement) {
 	copies := map[string]int{}
 	for _, e := range edits {
-		if name := e.Package; !packed(e.Module) {
-			if copies[name]++; copies[name] > 1 {
-				name = fmt.Sprintf("%s.%d", name, copies[name])
-			}
-			files = append(files, backup.Loose(e.File, name+".js", e.original, e.Source, e.Patched))
+		if packed(e.Module) {
+			continue
 		}
+		name := e.Package
+		copies[name]++
+		if copies[name] > 1 {
+			name = fmt.Sprintf("%s.%d", name, copies[name])
+		}
+		files = append(files, backup.Loose(e.File, name+".js", e.original, e.Source, e.Patched))
 	}
 	return files
 }

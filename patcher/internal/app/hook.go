@@ -30,8 +30,6 @@ func (hookRoute) suits(_ *App, obstacle error) (msg.Text, bool) {
 
 func (hookRoute) allows(a *App) error {
 	switch {
-	case a.Install.Checkout:
-		return errUnavailable(Hook, onlySources)
 	case a.Install.Host == "":
 		return errUnavailable(Hook, msg.T("this install has no host-module-fallback.mjs", "此安装没有 host-module-fallback.mjs"))
 	case !hook.Suits(a.Install.BundledNode()):
@@ -55,15 +53,16 @@ func (hookRoute) describe(a *App, st *State) {
 	}
 }
 
-func (r hookRoute) loads(a *App, edits []Edit, pending bool) (subject, control selftest.Target, err error) {
+func (r hookRoute) targets(a *App, pending bool) (subject, control selftest.Target, err error) {
 	// Only the hook may bring the edits in.
-	subject, control, err = moduleTargets(a, nil)
-	if err != nil || !pending && !r.holds(a) {
-		return subject, control, err
+	subject, control = moduleTargets(a, nil)
+	if !pending && !r.holds(a) {
+		return subject, control, nil
 	}
 	subject.Host = a.Install.Path(a.Install.Host)
 	control.Host, control.HostSource = subject.Host, hook.RemoveBlock(a.host)
 	if pending {
+		edits, _ := a.Edits() // Choose has reported the error.
 		subject.HostSource = hook.AddBlock(a.host)
 		subject.HookFiles, err = hookFiles(edits)
 	}

@@ -20,6 +20,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/semver"
 
 	"dsh-retry-five/fixtures"
 	"dsh-retry-five/patcher/internal/rules"
@@ -59,11 +63,12 @@ func generate(top string, code []byte, amend bool) error {
 	}
 	version := described.Version
 	if !amend && bytes.HasPrefix(recorded, []byte(version+" ")) && !bytes.Equal(recorded, record(version, code)) {
-		var major, minor, patch int
-		if _, err := fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch); err != nil {
+		series := strings.TrimPrefix(semver.MajorMinor("v"+version), "v") + "."
+		patch, err := strconv.Atoi(strings.TrimPrefix(version, series))
+		if err != nil {
 			return fmt.Errorf("cannot raise the version %q: %w", version, err)
 		}
-		version = fmt.Sprintf("%d.%d.%d", major, minor, patch+1)
+		version = series + strconv.Itoa(patch+1)
 		manifest = bytes.Replace(manifest, []byte(`"`+described.Version+`"`), []byte(`"`+version+`"`), 1)
 	}
 	known = regexp.MustCompile(`packageVersion = ".*"`).ReplaceAllLiteral(known, fmt.Appendf(nil, "packageVersion = %q", version))

@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/semver"
+
 	"dsh-retry-five/patcher/internal/rules"
 )
 
@@ -49,10 +51,9 @@ func Suits(node string) bool {
 	if node == "" {
 		return true
 	}
-	var major, minor int
-	version, _ := exec.Command(node, "--version").Output()
-	_, err := fmt.Sscanf(string(version), "v%d.%d", &major, &minor)
-	return err == nil && (major == 24 && minor >= 16 || major > 25)
+	out, _ := exec.Command(node, "--version").Output() // No version counts as too old.
+	version := semver.MajorMinor(strings.TrimSpace(string(out)))
+	return semver.Compare(version, "v24.16") >= 0 && semver.Major(version) != "v25"
 }
 
 // HasBlock reports whether the host file holds our block.

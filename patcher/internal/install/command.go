@@ -91,7 +91,7 @@ func commandRoot(pkg string) string {
 		return filepath.FromSlash(strings.TrimSuffix(outer, "/"+nodeModules))
 	}
 	// npm -g nests it all in the package, apart from the user's other programs.
-	if isDir(filepath.Join(pkg, nodeModules, scope+targets[1].name)) {
+	if isDir(filepath.Join(pkg, nodeModules, scope+loopPackage)) {
 		return pkg
 	}
 	return filepath.FromSlash(strings.TrimSuffix(slashed, "/"+commandPackage))

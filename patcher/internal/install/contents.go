@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"dsh-retry-five/asar"
+	"dsh-retry-five/patcher/internal/rules"
 	"dsh-retry-five/patcher/internal/support"
 	"dsh-retry-five/patcher/msg"
 )
@@ -102,10 +103,10 @@ func (in *Install) open(steps ...func(*Contents, *Install) error) (*Contents, er
 
 // addSources adds the source files of a checkout.
 func (c *Contents) addSources(in *Install) error {
-	for _, t := range targets {
+	for _, name := range rules.Packages {
 		p := probe{in: in}
-		dir := p.find(".", t.workspace)
-		file := p.find(dir, t.source)
+		dir := p.find(".", sources[name].dir)
+		file := p.find(dir, sources[name].file)
 		if p.err != nil {
 			return p.err
 		}
@@ -116,7 +117,7 @@ func (c *Contents) addSources(in *Install) error {
 		if _, err := c.budget.Add(m.Path, m.Source); err != nil {
 			return err
 		}
-		m.Package, m.Version = t.name, version(loose{in}, dir)
+		m.Package, m.Version = name, version(loose{in}, dir)
 		c.Modules = append(c.Modules, m)
 	}
 	return nil
@@ -169,7 +170,8 @@ func (c *Contents) addBeside(in *Install) error {
 	complete := len(c.Missing()) == 0
 	walk := func(name string) {
 		dir, err := in.lookup(in.Resources, name)
-		if t.note(err); dir != "" {
+		t.note(err)
+		if dir != "" {
 			t.walkFolder(dir, besideDepth)
 		}
 	}
@@ -192,7 +194,7 @@ func (c *Contents) addBeside(in *Install) error {
 		return nil
 	}
 	for _, p := range t.found {
-		if targetIndex(p.name) >= 0 && !c.holds(in, in.Path(p.dir)) && exists(loose{in}, path.Join(p.dir, builtModule)) {
+		if hasRules(p.name) && !c.holds(in, in.Path(p.dir)) && exists(loose{in}, path.Join(p.dir, builtModule)) {
 			c.Unused = append(c.Unused, p.dir)
 		}
 	}
@@ -243,9 +245,9 @@ func (c *Contents) holds(in *Install, dir string) bool {
 // Missing names the packages of which there is no copy yet.
 func (c *Contents) Missing() []string {
 	var names []string
-	for _, t := range targets {
-		if !slices.ContainsFunc(c.Modules, func(m Module) bool { return m.Package == t.name }) {
-			names = append(names, t.name)
+	for _, name := range rules.Packages {
+		if !slices.ContainsFunc(c.Modules, func(m Module) bool { return m.Package == name }) {
+			names = append(names, name)
 		}
 	}
 	return names
@@ -259,8 +261,10 @@ func (c *Contents) finish(in *Install) error {
 			msg.T("check that this is DSH and that it is installed whole; if it is, %s",
 				"请确认这是 DSH 且安装完整；如果确实如此，%s", support.Diagnose))
 	}
+	// Separate files are written in this order. With the first package patched alone, or the
+	// first two, nothing gets worse; with only the last two, some local faults would be retried.
 	slices.SortFunc(c.Modules, func(a, b Module) int {
-		return cmp.Or(targetIndex(scope+a.Package)-targetIndex(scope+b.Package), strings.Compare(a.Path, b.Path))
+		return cmp.Or(slices.Index(rules.Packages, a.Package)-slices.Index(rules.Packages, b.Package), strings.Compare(a.Path, b.Path))
 	})
 	slices.Sort(c.Unused)
 	// The harness's packages are released together, under one version.

@@ -72,8 +72,8 @@ func TestFindsEveryCopy(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			app := merge(tt.files, files{"package.json": `{"version":"2.0.1"}`})
 			dir := write(t)
-			must(t, os.Mkdir(filepath.Join(dir, "resources"), 0o755))
-			must(t, os.Rename(write(t, app), filepath.Join(dir, "resources", "app")))
+			fixtures.Check(t, os.Mkdir(filepath.Join(dir, "resources"), 0o755))
+			fixtures.Check(t, os.Rename(write(t, app), filepath.Join(dir, "resources", "app")))
 			c := open(t, dir)
 			wantDirs(t, c, "resources/app/", tt.want...)
 			if c.Desktop != "2.0.1" || c.Archive != nil || c.Unused != nil {
@@ -94,7 +94,7 @@ func TestPackedAndUnpacked(t *testing.T) {
 	dir := write(t, pkg("resources/runtime/"+loop, "1"), three("resources/local-fixes/x/node_modules"))
 	pack(t, filepath.Join(dir, "resources", "app.asar"), retry, three("node_modules"), pkg("node_modules/@deepseek-ai/dsh", "0.2.9"))
 	const file = "resources/app.asar.unpacked/" + retry + "/lib/index.js"
-	must(t, os.WriteFile(filepath.Join(dir, file), []byte("changed"), 0o644))
+	fixtures.Check(t, os.WriteFile(filepath.Join(dir, file), []byte("changed"), 0o644))
 
 	c := open(t, dir)
 	wantModule(t, c.Modules[1], Module{
@@ -108,16 +108,16 @@ func TestPackedAndUnpacked(t *testing.T) {
 	if c.Harness != "0.2.9" || !slices.Equal(c.Unused, []string{"resources/runtime/" + loop}) {
 		t.Errorf("Harness = %q, Unused = %q", c.Harness, c.Unused)
 	}
-	must(t, c.Close())
+	fixtures.Check(t, c.Close())
 	if _, err := fs.ReadFile(c.Archive, c.Modules[0].Entry); err == nil {
 		t.Error("the archive is still open")
 	}
 
-	must(t, os.Remove(filepath.Join(dir, file)))
+	fixtures.Check(t, os.Remove(filepath.Join(dir, file)))
 	_, err := find(t, dir).Open()
 	refused(t, err, "no-packages", file)
 
-	must(t, os.Symlink(filepath.Join(write(t, files{"x": ""}), "x"), filepath.Join(dir, file)))
+	fixtures.Check(t, os.Symlink(filepath.Join(write(t, files{"x": ""}), "x"), filepath.Join(dir, file)))
 	_, err = find(t, dir).Open()
 	refused(t, err, "outside-install", file)
 }
@@ -126,7 +126,7 @@ func TestArchiveThatListsNoPackages(t *testing.T) {
 	archive := filepath.Join(write(t), "app.asar")
 	pack(t, archive, "", files{"package.json": `{"version":"2.0.2"}`})
 	data, err := os.ReadFile(archive)
-	must(t, err)
+	fixtures.Check(t, err)
 	for _, prefix := range []string{"resources/app.asar.unpacked/", "resources/", "resources/dsh/"} {
 		c := open(t, write(t, three(prefix+"node_modules"), three("resources/local-fixes/x/node_modules"), files{"resources/app.asar": string(data)}))
 		wantDirs(t, c, prefix, piAI, loop, retry)
@@ -139,7 +139,7 @@ func TestArchiveThatListsNoPackages(t *testing.T) {
 func openArchive(t *testing.T, name string) (*Contents, error) {
 	t.Helper()
 	in, err := FindArchive(name)
-	must(t, err)
+	fixtures.Check(t, err)
 	return in.OpenArchive()
 }
 
@@ -147,7 +147,7 @@ func TestOpenArchive(t *testing.T) {
 	dir := write(t, three("node_modules"))
 	pack(t, filepath.Join(dir, "in.bin"), loop, three("node_modules"))
 	c, err := openArchive(t, filepath.Join(dir, "in.bin"))
-	must(t, err)
+	fixtures.Check(t, err)
 	defer c.Close()
 	wantDirs(t, c, "in.bin/", piAI, loop, retry)
 	if got := c.Modules[1].File; got != "in.bin.unpacked/"+loop+"/lib/index.js" {
@@ -167,7 +167,7 @@ func TestBadArchives(t *testing.T) {
 	archive := filepath.Join(write(t), "app.asar")
 	pack(t, archive, "", three("node_modules"))
 	good, err := os.ReadFile(archive)
-	must(t, err)
+	fixtures.Check(t, err)
 	header := strings.Repeat(`{"files":{"d":`, asar.MaxDepth+4) + `{"files":{}}` + strings.Repeat("}}", asar.MaxDepth+4)
 
 	hints := map[string]bool{}
@@ -216,7 +216,7 @@ func TestPlainFolder(t *testing.T) {
 		retry + "/package.json": "not JSON",
 		"node_modules/circle":   "-> circle",
 	})
-	must(t, os.Link(filepath.Join(dir, loop, "lib/index.js"), filepath.Join(write(t), "hard link")))
+	fixtures.Check(t, os.Link(filepath.Join(dir, loop, "lib/index.js"), filepath.Join(write(t), "hard link")))
 	c := open(t, dir)
 	wantDirs(t, c, "", piAI, loop, retry)
 	for i, want := range []string{"0.1.0-rc.8+x", "1.2", ""} {

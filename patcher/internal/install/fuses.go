@@ -144,7 +144,8 @@ func scanWires(r io.ReaderAt, chunk int) ([]string, error) {
 		}
 		for at := 0; ; at++ {
 			i := bytes.Index(buf[at:n], sentinel)
-			if at += i; i < 0 || at >= chunk {
+			at += i
+			if i < 0 || at >= chunk {
 				break
 			}
 			wire := buf[at+len(sentinel) : n]

@@ -38,7 +38,7 @@ func TestFusesAgreeWithTheOfficialTool(t *testing.T) {
 		}
 		_, err := fixtures.ToolScript(`import { flipFuses, FuseVersion, FuseV1Options as Fuse } from '@electron/fuses'
 			await flipFuses(process.argv[1], { version: FuseVersion.V1, [Fuse.RunAsNode]: false, [Fuse.EnableEmbeddedAsarIntegrityValidation]: true })`, in.Path(file))
-		must(t, err)
+		fixtures.Check(t, err)
 		if got, err := in.Fuses(); err != nil || !got.Integrity || got.RunAsNode {
 			t.Errorf("%s once flipped: %+v, %v", file, got, err)
 		}
@@ -85,9 +85,9 @@ func TestFuses(t *testing.T) {
 
 func TestOurBinaryHoldsNoSentinel(t *testing.T) {
 	self, err := os.Executable()
-	must(t, err)
+	fixtures.Check(t, err)
 	data, err := os.ReadFile(self)
-	must(t, err)
+	fixtures.Check(t, err)
 	if bytes.Contains(data, sentinel) {
 		t.Error("the sentinel is compiled in")
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"dsh-retry-five/fixtures"
+	"dsh-retry-five/patcher/internal/rules"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -32,42 +33,33 @@ func pkg(dir, version string) files {
 // three is the three packages in the node_modules folder dir.
 func three(dir string) files {
 	all := files{}
-	for _, t := range targets {
-		maps.Copy(all, pkg(dir+"/"+scope+t.name, "0.2.1"))
+	for _, name := range rules.Packages {
+		maps.Copy(all, pkg(dir+"/"+scope+name, "0.2.1"))
 	}
 	return all
 }
 
 func checkoutFiles() files {
 	all := files{}
-	for _, t := range targets {
-		all[t.workspace+"/"+t.source] = t.name
-		all[t.workspace+"/package.json"] = `{"version":"0.2.2"}`
+	for _, name := range rules.Packages {
+		all[sources[name].dir+"/"+sources[name].file] = name
+		all[sources[name].dir+"/package.json"] = `{"version":"0.2.2"}`
 	}
 	return all
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if errors.Is(err, fixtures.ErrShort) {
-		t.Skip(err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // write makes the files in a new folder, and returns its real path.
 func write(t testing.TB, sets ...files) string {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	fixtures.Check(t, err)
 	for name, data := range merge(sets...) {
 		name = filepath.Join(dir, name)
-		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		fixtures.Check(t, os.MkdirAll(filepath.Dir(name), 0o755))
 		if target, ok := strings.CutPrefix(data, "-> "); ok {
-			must(t, os.Symlink(target, name))
+			fixtures.Check(t, os.Symlink(target, name))
 		} else {
-			must(t, os.WriteFile(name, []byte(data), 0o755))
+			fixtures.Check(t, os.WriteFile(name, []byte(data), 0o755))
 		}
 	}
 	return dir
@@ -76,21 +68,21 @@ func write(t testing.TB, sets ...files) string {
 // pack makes an archive with the official packer, leaving the folder unpackDir unpacked.
 func pack(t testing.TB, archive, unpackDir string, sets ...files) {
 	t.Helper()
-	must(t, fixtures.Pack(write(t, sets...), archive, unpackDir))
+	fixtures.Check(t, fixtures.Pack(write(t, sets...), archive, unpackDir))
 }
 
 func find(t testing.TB, root string) *Install {
 	t.Helper()
 	in, err := Find(root)
-	must(t, err)
+	fixtures.Check(t, err)
 	return in
 }
 
 func open(t testing.TB, root string) *Contents {
 	t.Helper()
 	c, err := find(t, root).Open()
-	must(t, err)
-	t.Cleanup(func() { must(t, c.Close()) })
+	fixtures.Check(t, err)
+	t.Cleanup(func() { fixtures.Check(t, c.Close()) })
 	return c
 }
 

@@ -40,7 +40,8 @@ func FindHome(typed string, in *Install, c *Contents) (Home, error) {
 		return u.homeAt(dir, "…/"+filepath.Base(dir)), err
 	}
 	home := u.productHome(in, c)
-	if home = cmp.Or(home, u.configuredHome()); home.Dir != "" {
+	home = cmp.Or(home, u.configuredHome())
+	if home.Dir != "" {
 		return home, nil
 	}
 
@@ -135,7 +136,8 @@ func (u user) chosenHome(userData string) Home {
 func (u user) nextHome(userData, usual string) Home {
 	data, _ := os.ReadFile(under(u.appData(), userData, "home", "desktop-next-location.json"))
 	var location struct{ Home string }
-	if decode(data, &location); filepath.IsAbs(location.Home) {
+	decode(data, &location)
+	if filepath.IsAbs(location.Home) {
 		return u.homeAt(location.Home, "…/"+filepath.Base(location.Home))
 	}
 	if dir := os.Getenv("DSH_DESKTOP_NEXT_HOME"); filepath.IsAbs(dir) {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"dsh-retry-five/fixtures"
 )
 
 func app(manifest string) files {
@@ -32,11 +34,11 @@ func TestEachProductsHome(t *testing.T) {
 			home := write(t)
 			alone(t, home)
 			state, err := json.Marshal(map[string]string{"activeHome": filepath.Join(home, "选定")})
-			must(t, err)
+			fixtures.Check(t, err)
 			appData := write(t, files{"DSH Desktop Beta/data-directory/state.json": string(state)})
 			t.Setenv("APPDATA", filepath.Join(home, "appData"))
-			must(t, os.MkdirAll(filepath.Dir(currentUser().appData()), 0o755))
-			must(t, os.Rename(appData, currentUser().appData()))
+			fixtures.Check(t, os.MkdirAll(filepath.Dir(currentUser().appData()), 0o755))
+			fixtures.Check(t, os.Rename(appData, currentUser().appData()))
 			in := find(t, write(t, tt.files))
 			for variable, want := range map[string]string{" ": tt.plain, "~/custom": tt.withVariable} {
 				t.Setenv("DSH_HOME", variable)
@@ -62,7 +64,7 @@ func TestTheHomeOfNextAndTheLaterBetas(t *testing.T) {
 		t.Setenv("APPDATA", filepath.Join(home, "appData"))
 		t.Setenv("DSH_HOME", filepath.Join(home, "ignored"))
 		in, own := find(t, write(t, app(`{"name":"`+tt.name+`"}`))), filepath.Join(currentUser().appData(), tt.userData, "home")
-		must(t, os.MkdirAll(own, 0o755))
+		fixtures.Check(t, os.MkdirAll(own, 0o755))
 		uses := func(want string) {
 			t.Helper()
 			if got, err := FindHome("", in, nil); err != nil || got != (Home{filepath.Join(home, want), "~/" + want}) {
@@ -74,8 +76,8 @@ func TestTheHomeOfNextAndTheLaterBetas(t *testing.T) {
 		t.Setenv("DSH_DESKTOP_NEXT_HOME", filepath.Join(home, "set"))
 		uses("set")
 		location, err := json.Marshal(map[string]string{"home": filepath.Join(home, "选定")})
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(own, "desktop-next-location.json"), location, 0o644))
+		fixtures.Check(t, err)
+		fixtures.Check(t, os.WriteFile(filepath.Join(own, "desktop-next-location.json"), location, 0o644))
 		uses("选定")
 
 		for goos, name := range map[string]string{"windows": tt.userData, "darwin": tt.userData + ".app", "linux": tt.userData} {
@@ -106,11 +108,11 @@ func TestAHomeIsNeverGuessedAmongSeveral(t *testing.T) {
 		refused(t, err, "home-needed", "no DSH home")
 
 		desktop := currentUser().desktopHome("dsh-desktop")
-		must(t, os.MkdirAll(desktop.Dir, 0o755))
+		fixtures.Check(t, os.MkdirAll(desktop.Dir, 0o755))
 		if got, err := FindHome("", in, nil); err != nil || got != desktop {
 			t.Errorf("with one home: got %+v, %v", got, err)
 		}
-		must(t, os.Mkdir(filepath.Join(home, ".dsh"), 0o755))
+		fixtures.Check(t, os.Mkdir(filepath.Join(home, ".dsh"), 0o755))
 		_, err = FindHome("", in, nil)
 		refused(t, err, "home-needed", "~/.dsh", desktop.Label)
 
@@ -119,8 +121,8 @@ func TestAHomeIsNeverGuessedAmongSeveral(t *testing.T) {
 		if got, err := FindHome("", in, nil); err != nil || got != (Home{elsewhere, "$DSH_HOME"}) {
 			t.Errorf("with DSH_HOME: got %+v, %v", got, err)
 		}
-		must(t, os.Remove(desktop.Dir))
-		must(t, os.Remove(filepath.Join(home, ".dsh")))
+		fixtures.Check(t, os.Remove(desktop.Dir))
+		fixtures.Check(t, os.Remove(filepath.Join(home, ".dsh")))
 	}
 }
 

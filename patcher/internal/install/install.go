@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"dsh-retry-five/patcher/internal/rules"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -149,17 +150,17 @@ func enclosingApp(dir string) (*Install, error) {
 // plainFolder returns dir as an install with no app around it.
 func plainFolder(dir string) (*Install, error) {
 	p := probe{in: &Install{Root: dir}}
-	sources := true
-	for _, t := range targets {
-		sources = sources && p.find(".", path.Join(t.workspace, t.source)) != ""
+	hasSources := true
+	for _, name := range rules.Packages {
+		hasSources = hasSources && p.find(".", path.Join(sources[name].dir, sources[name].file)) != ""
 	}
-	p.in.Checkout = sources && p.find(".", ".git") != ""
+	p.in.Checkout = hasSources && p.find(".", ".git") != ""
 	switch {
-	case sources && !p.in.Checkout:
+	case hasSources && !p.in.Checkout:
 		return nil, msg.Refuse("not-a-checkout",
 			msg.T("this folder holds the harness's source, but is not a Git checkout", "该目录含有 Harness 的源码，但不是 Git 仓库"),
 			msg.T("source is rolled back with Git: clone the harness, or run git init here and commit the files", "源码靠 Git 回滚：请克隆 Harness 仓库，或在此运行 git init 并提交文件"))
-	case sources || p.find(".", archiveName) != "" || p.find(".", nodeModules) != "" || p.find(".", "dsh/"+nodeModules) != "" || p.err != nil:
+	case hasSources || p.find(".", archiveName) != "" || p.find(".", nodeModules) != "" || p.find(".", "dsh/"+nodeModules) != "" || p.err != nil:
 		return p.describe(".")
 	}
 	return nil, errNoInstall

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"dsh-retry-five/fixtures"
 )
 
 func TestEveryFormOfRoot(t *testing.T) {
@@ -129,7 +131,7 @@ func TestAmbiguousLetterCase(t *testing.T) {
 	_, err := Find(dir)
 	refused(t, err, "ambiguous-name", "App.asar", "APP.asar")
 
-	must(t, os.WriteFile(filepath.Join(dir, "resources", "app.asar"), nil, 0o644))
+	fixtures.Check(t, os.WriteFile(filepath.Join(dir, "resources", "app.asar"), nil, 0o644))
 	if got := find(t, dir).Archive; got != "resources/app.asar" {
 		t.Errorf("Archive = %q, want the exact name", got)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// maxPatchedSize lets a module be restored that an earlier release patched past the limit.
+	// maxPatchedSize lets a module be restored that release 20aa88f patched past the limit.
 	maxPatchedSize = jscheck.MaxSize + 64<<10
 
 	// These are for all the modules of an install. Identical ones count once towards the size.
@@ -44,7 +44,8 @@ func (b *Budget) Add(name string, text []byte) ([]byte, error) {
 	} else {
 		b.distinct, b.size = append(b.distinct, text), b.size+len(text)
 	}
-	if b.count++; b.count > maxModules || b.size > maxTotalSize {
+	b.count++
+	if b.count > maxModules || b.size > maxTotalSize {
 		return nil, msg.Refuse("too-large",
 			msg.T("the copies of the three packages are past the limit of %d, or of %d MiB in all", "三个包的副本超过了 %d 份或总计 %d MiB 的上限", maxModules, maxTotalSize>>20),
 			msg.T("give the folder of one DSH alone, or remove the copies that are not needed", "请只给出一份 DSH 所在的目录，或删除多余的副本"))

@@ -72,7 +72,7 @@ func (in *Install) Neighbours(c *Contents, own []Home) []Neighbour {
 			// Only the top level: plugins are loaded by name from the profile.
 			for _, p := range t.packages(dir, t.list(dir)) {
 				kind, ok := pluginKind(p.name)
-				if targetIndex(p.name) >= 0 {
+				if hasRules(p.name) {
 					kind = Shadow
 					ok = exists(loose{profiles}, path.Join(p.dir, builtModule)) && !c.holds(in, profiles.Path(p.dir))
 					// The harness points the shared folder's links at whichever install starts.

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"dsh-retry-five/fixtures"
 )
 
 func TestNeighbours(t *testing.T) {
@@ -27,9 +29,9 @@ func TestNeighbours(t *testing.T) {
 	}
 	t.Setenv("DSH_HOME", "~/custom")
 	appData, err := os.UserConfigDir()
-	must(t, err)
-	must(t, os.MkdirAll(appData, 0o755))
-	must(t, os.Rename(write(t, pkg("harness/profiles/web/node_modules/dsh-session-robustness", "6")), filepath.Join(appData, "dsh-desktop")))
+	fixtures.Check(t, err)
+	fixtures.Check(t, os.MkdirAll(appData, 0o755))
+	fixtures.Check(t, os.Rename(write(t, pkg("harness/profiles/web/node_modules/dsh-session-robustness", "6")), filepath.Join(appData, "dsh-desktop")))
 
 	want := []Neighbour{
 		{"", "dsh-reconnect", Capped, false},

@@ -42,7 +42,7 @@ func (in *Install) identify(c *Contents) (p product) {
 	data, _ := s.read(path.Join(top, manifestName))
 	decode(data, &p)
 	holds := func(dir string) bool {
-		_, err := s.stat(path.Join(top, dir, nodeModules, scope+targets[1].name))
+		_, err := s.stat(path.Join(top, dir, nodeModules, scope+loopPackage))
 		return err == nil
 	}
 	p.official = holds("dsh")

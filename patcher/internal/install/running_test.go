@@ -30,22 +30,22 @@ func TestMain(m *testing.M) {
 func start(t *testing.T, exe, hold string, args ...string) (stop func()) {
 	t.Helper()
 	self, err := os.Executable()
-	must(t, err)
+	fixtures.Check(t, err)
 	data, err := os.ReadFile(self)
-	must(t, err)
-	must(t, os.WriteFile(exe, data, 0o755))
+	fixtures.Check(t, err)
+	fixtures.Check(t, os.WriteFile(exe, data, 0o755))
 	cmd := exec.Command(exe, args...)
 	cmd.Env = append(os.Environ(), "INSTALL_TEST_HOLD="+hold)
 	stdin, err := cmd.StdinPipe()
-	must(t, err)
+	fixtures.Check(t, err)
 	stdout, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	fixtures.Check(t, err)
+	fixtures.Check(t, cmd.Start())
 	_, err = stdout.Read(make([]byte, 8))
-	must(t, err)
+	fixtures.Check(t, err)
 	return func() {
-		must(t, stdin.Close())
-		must(t, cmd.Wait())
+		fixtures.Check(t, stdin.Close())
+		fixtures.Check(t, cmd.Wait())
 	}
 }
 
@@ -105,7 +105,7 @@ func TestOurProgramIsKnownUnderAnyName(t *testing.T) {
 	build := exec.Command("go", "build", "-o", "补丁.exe")
 	build.Dir = dir
 	_, err := fixtures.Run(build)
-	must(t, err)
+	fixtures.Check(t, err)
 	if platform := find(t, dir).Platform; platform != "" {
 		t.Errorf("it was taken for a %s app", platform)
 	}

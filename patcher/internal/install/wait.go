@@ -35,7 +35,8 @@ func (in *Install) AwaitQuit(ctx context.Context) error {
 			return ctx.Err()
 		case <-time.After(lookEvery):
 		}
-		if quiet++; slices.ContainsFunc(processes(), func(p program) bool { return in.stirredBy(p, downloads) }) {
+		quiet++
+		if slices.ContainsFunc(processes(), func(p program) bool { return in.stirredBy(p, downloads) }) {
 			quiet = 0
 		}
 		if quiet == quietLooks {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"dsh-retry-five/fixtures"
 )
 
 // lookCounter is a context that ends after AwaitQuit has looked a number of
@@ -19,7 +21,8 @@ type lookCounter struct {
 
 func (c *lookCounter) Done() <-chan struct{} {
 	c.onLook()
-	if c.left--; c.left >= 0 {
+	c.left--
+	if c.left >= 0 {
 		return nil
 	}
 	done := make(chan struct{})
@@ -40,7 +43,7 @@ func TestAwaitQuit(t *testing.T) {
 	waits := func(looks int, onLook func()) bool {
 		err := in.AwaitQuit(&lookCounter{t.Context(), looks, onLook})
 		if !errors.Is(err, context.Canceled) {
-			must(t, err)
+			fixtures.Check(t, err)
 		}
 		return err != nil
 	}

@@ -7,34 +7,29 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"dsh-retry-five/patcher/internal/rules"
 )
 
 const scope = "@deepseek-ai/"
 
-// A target is one of the three packages that are patched.
-type target struct {
-	name string
-	// In a checkout, the package's folder and the file in it to patch.
-	workspace, source string
-}
-
-// targets is in the order in which separate files must be written. With the
-// first patched alone, or the first two, nothing gets worse; with only the last
-// two, some local faults would be retried.
-var targets = []target{
-	{"dsh-llm-pi-ai", "packages/llm/llm-pi-ai", "src/adapter.ts"},
-	{"dsh-agent-loop", "packages/core/agent-loop", "src/agent.ts"},
-	{"dsh-llm-retry", "packages/llm/llm-retry", "src/index.ts"},
+// sources gives, for each of [rules.Packages], its folder in a checkout and the file in it to patch.
+var sources = map[string]struct{ dir, file string }{
+	"dsh-llm-pi-ai": {"packages/llm/llm-pi-ai", "src/adapter.ts"},
+	loopPackage:     {"packages/core/agent-loop", "src/agent.ts"},
+	"dsh-llm-retry": {"packages/llm/llm-retry", "src/index.ts"},
 }
 
 const (
+	loopPackage    = "dsh-agent-loop"
 	harnessPackage = scope + "dsh"
 	builtModule    = "lib/index.js"
 )
 
-// targetIndex returns the index in targets of the package with a scoped name, or -1.
-func targetIndex(name string) int {
-	return slices.IndexFunc(targets, func(t target) bool { return scope+t.name == name })
+// hasRules reports whether the package with a scoped name is one of [rules.Packages].
+func hasRules(name string) bool {
+	name, scoped := strings.CutPrefix(name, scope)
+	return scoped && slices.Contains(rules.Packages, name)
 }
 
 // An installed package is a folder that Node finds under the name.
@@ -50,7 +45,7 @@ type tree struct {
 	absent func(error) bool
 
 	seen  map[string]bool
-	found []installed // the targets, the harness and retry plugins
+	found []installed // the three packages, the harness and retry plugins
 	err   error       // the first that may have hidden a package
 }
 
@@ -93,14 +88,15 @@ func (t *tree) walkModules(dir string) {
 		return
 	}
 	id, err := t.identity(dir)
-	if t.note(err); err != nil || t.seen[id] {
+	t.note(err)
+	if err != nil || t.seen[id] {
 		return
 	}
 	t.seen[id] = true
 
 	packages := t.packages(dir, entries)
 	for _, p := range packages {
-		if _, plugin := pluginKind(p.name); plugin || p.name == harnessPackage || targetIndex(p.name) >= 0 {
+		if _, plugin := pluginKind(p.name); plugin || p.name == harnessPackage || hasRules(p.name) {
 			t.found = append(t.found, p)
 		}
 	}
@@ -153,7 +149,8 @@ func (in *Install) disk() *tree {
 func (in *Install) walkPlain(t *tree) {
 	for _, name := range []string{nodeModules, "dsh/" + nodeModules} {
 		dir, err := in.lookup(".", name)
-		if t.note(err); dir != "" {
+		t.note(err)
+		if dir != "" {
 			t.walkModules(dir)
 		}
 	}

@@ -13,15 +13,15 @@ import (
 // Unpatched returns the packages less any patch, for a test of the plugin.
 func (a *App) Unpatched() (selftest.Target, error) {
 	if a.Install.Checkout {
-		built, _, err := sourceRoute{}.loads(a, nil, false)
+		built, _, err := a.builtTargets(false)
 		return built, err
 	}
-	_, control, err := moduleTargets(a, nil)
-	return control, err
+	_, control := moduleTargets(a, nil)
+	return control, nil
 }
 
 // moduleTargets returns the install's modules with the edits, if any, and with no patch.
-func moduleTargets(a *App, edits []Edit) (subject, control selftest.Target, _ error) {
+func moduleTargets(a *App, edits []Edit) (subject, control selftest.Target) {
 	subject, control = testTarget(a, a.Install.Path), testTarget(a, a.Install.Path)
 	for pkg, module := range testedCopies(a) {
 		control.Sources[pkg] = rules.Strip(module.Source)
@@ -29,7 +29,7 @@ func moduleTargets(a *App, edits []Edit) (subject, control selftest.Target, _ er
 			subject.Sources[pkg] = edits[i].Patched
 		}
 	}
-	return subject, control, nil
+	return subject, control
 }
 
 // testFiles returns the copy of the test for the backup folder, to be run from
