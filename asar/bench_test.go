@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"dsh-retry-five/asar"
+	"dsh-retry-five/fixtures"
 )
 
 // app returns an archive of files of one size, ten to a folder.
@@ -43,7 +44,7 @@ func BenchmarkWalkDir(b *testing.B) {
 	r := open(b, app(20_000, 1))
 	b.ReportAllocs()
 	for b.Loop() {
-		check(b, fs.WalkDir(r, ".", func(_ string, _ fs.DirEntry, err error) error { return err }))
+		fixtures.Check(b, fs.WalkDir(r, ".", func(_ string, _ fs.DirEntry, err error) error { return err }))
 	}
 }
 
@@ -51,19 +52,19 @@ func BenchmarkWalkDir(b *testing.B) {
 func BenchmarkWriteTo(b *testing.B) {
 	name := filepath.Join(b.TempDir(), "app.asar")
 	src, err := os.Create(name)
-	check(b, err)
+	fixtures.Check(b, err)
 	_, err = src.Write(app(20_000, 300<<20/20_000))
-	check(b, errors.Join(err, src.Sync(), src.Close()))
+	fixtures.Check(b, errors.Join(err, src.Sync(), src.Close()))
 	w, err := openFile(b, name).Replace(map[string][]byte{"package-7/module-7.js": []byte("new")})
-	check(b, err)
+	fixtures.Check(b, err)
 	b.SetBytes(w.Size())
 	for b.Loop() {
 		dst, err := os.Create(name + ".new")
-		check(b, err)
+		fixtures.Check(b, err)
 		_, err = w.WriteTo(dst)
-		check(b, errors.Join(err, dst.Sync(), dst.Close()))
+		fixtures.Check(b, errors.Join(err, dst.Sync(), dst.Close()))
 		b.StopTimer()
-		check(b, os.Remove(dst.Name()))
+		fixtures.Check(b, os.Remove(dst.Name()))
 		b.StartTimer()
 	}
 }

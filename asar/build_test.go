@@ -48,7 +48,7 @@ func newReader(b []byte) (*asar.Reader, error) {
 func open(t testing.TB, b []byte) *asar.Reader {
 	t.Helper()
 	r, err := newReader(b)
-	check(t, err)
+	fixtures.Check(t, err)
 	return r
 }
 
@@ -57,7 +57,7 @@ func written(t testing.TB, w *asar.Rewrite) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	n, err := w.WriteTo(&out)
-	check(t, err)
+	fixtures.Check(t, err)
 	equal(t, "count", n, int64(out.Len()))
 	equal(t, "size", w.Size(), n)
 	length := binary.LittleEndian.Uint32(out.Bytes()[12:])
@@ -68,22 +68,22 @@ func written(t testing.TB, w *asar.Rewrite) []byte {
 func rewrite(t testing.TB, r *asar.Reader, files map[string]string) []byte {
 	t.Helper()
 	w, err := r.Replace(bodies(files))
-	check(t, err)
+	fixtures.Check(t, err)
 	return written(t, w)
 }
 
 func openFile(t testing.TB, name string) *asar.ReadCloser {
 	t.Helper()
 	r, err := asar.OpenReader(name)
-	check(t, err)
-	t.Cleanup(func() { check(t, r.Close()) })
+	fixtures.Check(t, err)
+	t.Cleanup(func() { fixtures.Check(t, r.Close()) })
 	return r
 }
 
 func writeFile(t testing.TB, name, data string) {
 	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(name), 0o755))
-	check(t, os.WriteFile(name, []byte(data), 0o644))
+	fixtures.Check(t, os.MkdirAll(filepath.Dir(name), 0o755))
+	fixtures.Check(t, os.WriteFile(name, []byte(data), 0o644))
 }
 
 // wantFiles checks that each file has the given contents, size and integrity.
@@ -91,13 +91,13 @@ func wantFiles(t testing.TB, r *asar.Reader, files map[string]string) {
 	t.Helper()
 	for name, want := range files {
 		have, err := fs.ReadFile(r, name)
-		check(t, err)
+		fixtures.Check(t, err)
 		entry, err := r.Entry(name)
-		check(t, err)
+		fixtures.Check(t, err)
 		if string(have) != want || entry.Size != int64(len(want)) {
 			t.Errorf("%s holds %.20q and has size %d; want %.20q", name, have, entry.Size, want)
 		}
-		check(t, r.Verify(name, have))
+		fixtures.Check(t, r.Verify(name, have))
 	}
 }
 
@@ -107,13 +107,6 @@ func bodies(files map[string]string) map[string][]byte {
 		m[name] = []byte(data)
 	}
 	return m
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T comparable](t testing.TB, what string, have, want T) {

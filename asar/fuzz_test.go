@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"dsh-retry-five/asar"
+	"dsh-retry-five/fixtures"
 )
 
 // FuzzHeader checks that any header is either refused with one of our errors,
@@ -33,7 +34,7 @@ func FuzzHeader(f *testing.F) {
 				continue
 			}
 			after := open(t, written(t, w))
-			check(t, after.Verify(name, []byte("new")))
+			fixtures.Check(t, after.Verify(name, []byte("new")))
 			want := maps.Clone(before)
 			want[name] = "new"
 			if have := readable(t, after); !maps.Equal(have, want) {
@@ -57,7 +58,7 @@ func wantRefusal(t *testing.T, err error) {
 func readable(t *testing.T, r *asar.Reader) map[string]string {
 	t.Helper()
 	files := map[string]string{}
-	check(t, fs.WalkDir(r, ".", func(name string, d fs.DirEntry, err error) error {
+	fixtures.Check(t, fs.WalkDir(r, ".", func(name string, d fs.DirEntry, err error) error {
 		if data, err := fs.ReadFile(r, name); err == nil && d.Type().IsRegular() {
 			files[name] = string(data)
 		}

@@ -44,8 +44,8 @@ func TestOfficial(t *testing.T) {
 	for name, data := range files {
 		writeFile(t, filepath.Join(src, name), data)
 	}
-	check(t, os.Chmod(filepath.Join(src, "bin/run"), 0o755))
-	check(t, os.Symlink("../deep/er", filepath.Join(src, "lib/shortcut")))
+	fixtures.Check(t, os.Chmod(filepath.Join(src, "bin/run"), 0o755))
+	fixtures.Check(t, os.Symlink("../deep/er", filepath.Join(src, "lib/shortcut")))
 
 	for _, tool := range []string{"@electron/asar", "asar3"} {
 		t.Run(tool, func(t *testing.T) {
@@ -56,23 +56,23 @@ func TestOfficial(t *testing.T) {
 				const [tool, src, archive] = process.argv.slice(1), asar = await import(tool)
 				await asar.createPackageWithOptions(src, archive, { unpackDir: 'native' })
 				process.stdout.write(hash('sha256', asar.getRawHeader(archive).headerString))`, tool, src, in)
-			check(t, err)
+			fixtures.Check(t, err)
 			r := openFile(t, in)
 			equal(t, "header hash", r.HeaderHash(), headerHash)
 			wantFiles(t, &r.Reader, files)
 			entry, err := r.Entry("native")
-			check(t, err)
+			fixtures.Check(t, err)
 			equal(t, "folder", entry, asar.Entry{Path: "native", Unpacked: true})
 
 			request := bodies(replaced)
 			request["lib/shortcut/file.js"] = request["deep/er/file.js"]
 			delete(request, "deep/er/file.js")
 			w, err := r.Replace(request)
-			check(t, err)
+			fixtures.Check(t, err)
 			dst, err := os.Create(out)
-			check(t, err)
+			fixtures.Check(t, err)
 			_, err = w.WriteTo(dst)
-			check(t, errors.Join(err, dst.Close()))
+			fixtures.Check(t, errors.Join(err, dst.Close()))
 			want := maps.Clone(files)
 			maps.Copy(want, replaced)
 			for _, name := range []string{"native/a.node", "native/b.node"} {
@@ -83,7 +83,7 @@ func TestOfficial(t *testing.T) {
 			extracted := t.TempDir()
 			headerHash, err = fixtures.ToolScript(readBack, slices.Concat(
 				[]string{tool, in, out, extracted}, slices.Collect(maps.Keys(replaced)))...)
-			check(t, err)
+			fixtures.Check(t, err)
 			equal(t, "new header hash", w.HeaderHash(), headerHash)
 			for name, data := range want {
 				have, err := os.ReadFile(filepath.Join(extracted, name))

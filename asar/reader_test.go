@@ -10,6 +10,7 @@ import (
 	"testing/fstest"
 
 	"dsh-retry-five/asar"
+	"dsh-retry-five/fixtures"
 )
 
 func TestFS(t *testing.T) {
@@ -22,7 +23,7 @@ func TestFS(t *testing.T) {
 		`"files-wins":{"size":1,"offset":"0","files":{}}`,
 	), "zzf中")
 	r, err := asar.NewReader(bytes.NewReader(b), int64(len(b)), fstest.MapFS{"a/loose": {Data: []byte("loose")}})
-	check(t, err)
+	fixtures.Check(t, err)
 
 	var readers sync.WaitGroup
 	for range 2 {
@@ -44,14 +45,14 @@ func TestFS(t *testing.T) {
 		"to-loose":   {Path: "a/loose", Size: 5, Unpacked: true},
 	} {
 		entry, err := r.Entry(name)
-		check(t, err)
+		fixtures.Check(t, err)
 		equal(t, name, entry, want)
 	}
 	target, err := r.ReadLink("to-b/up")
-	check(t, err)
+	fixtures.Check(t, err)
 	equal(t, "target", target, "../../z")
 	list, err := r.ReadDir("to-b")
-	check(t, err)
+	fixtures.Check(t, err)
 	equal(t, "type of a link", list[1].Type(), fs.ModeSymlink)
 
 	_, err = r.ReadLink("z")
@@ -107,7 +108,7 @@ func TestJunk(t *testing.T) {
 	r := open(t, archive(header(file("a", 0, 4)), "aaaabbbbbb"))
 
 	list, err := r.ReadDir("junk")
-	check(t, err)
+	fixtures.Check(t, err)
 	equal(t, "junk listed", len(list), len(junk))
 	for _, entry := range list {
 		want := asar.ErrFormat
@@ -118,7 +119,7 @@ func TestJunk(t *testing.T) {
 		wantErr(t, entry.Name(), err, want)
 	}
 	list, err = r.ReadDir("hidden")
-	check(t, err)
+	fixtures.Check(t, err)
 	equal(t, "bad names listed", len(list), 0)
 	for _, name := range []string{"hidden/x/y", `hidden/x\y`, "out", "absolute", "odd", "dangling", "a/b", "A"} {
 		_, err := r.Entry(name)

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"dsh-retry-five/asar"
+	"dsh-retry-five/fixtures"
 )
 
 // TestSplice replaces f, at first "old", by "newer", and compares every byte.
@@ -91,16 +92,16 @@ func TestWriteTo(t *testing.T) {
 	in := filepath.Join(t.TempDir(), "app.asar")
 	writeFile(t, in, string(archive(folder(file("f", 0, size)), string(data))))
 	w, err := openFile(t, in).Replace(bodies(map[string]string{"f": "new"}))
-	check(t, err)
+	fixtures.Check(t, err)
 	want := archive(folder(file("f", size, 3)), string(data)+"new")
 
 	out, err := os.Create(in + ".new")
-	check(t, err)
+	fixtures.Check(t, err)
 	_, first := w.WriteTo(out)
 	_, second := w.WriteTo(out)
-	check(t, errors.Join(first, second, out.Close()))
+	fixtures.Check(t, errors.Join(first, second, out.Close()))
 	have, err := os.ReadFile(out.Name())
-	check(t, err)
+	fixtures.Check(t, err)
 	equal(t, "written twice", bytes.Equal(have, slices.Concat(want, want)), true)
 
 	for _, room := range []int{0, 20, size / 2, len(want) - 1} {
@@ -109,7 +110,7 @@ func TestWriteTo(t *testing.T) {
 		equal(t, "count", n, int64(room))
 	}
 
-	check(t, os.Truncate(in, size/2))
+	fixtures.Check(t, os.Truncate(in, size/2))
 	_, err = w.WriteTo(io.Discard)
 	wantErr(t, "source cut meanwhile", err, asar.ErrTruncated)
 }

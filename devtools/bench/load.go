@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/dshtest"
 )
 
 // A load is so many conversations at once, each of one turn with so many steps.
@@ -78,8 +78,8 @@ func (l load) compare(dir string, setups []setup) error {
 
 // measure runs the load once. The model is served from this process, so only DSH's work is counted.
 func (l load) measure(dir string, s setup) (time.Duration, error) {
-	m := &model{steps: l.steps}
-	server := httptest.NewServer(m)
+	m := &script{steps: l.steps}
+	server := dshtest.Listen(m.reply)
 	defer server.Close()
 
 	var profile string

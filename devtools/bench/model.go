@@ -3,43 +3,37 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"net/http"
+	"slices"
+	"strings"
 	"sync/atomic"
+
+	"dsh-retry-five/fixtures/dshtest"
 )
 
-// A model speaks chat completions. Each reply has 20 pieces of text and, but
-// for a conversation's last, a tool call. It refuses the first probe.
-type model struct {
+// A script makes the model's replies. Each has 20 pieces of text and, but for a
+// conversation's last, a tool call. It refuses the first probe.
+type script struct {
 	steps            int
 	requests, probes atomic.Int32
 }
 
-func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body) // A request that is cut off spoils the count, which is checked.
-	step := m.steps
-	if !bytes.Contains(body, []byte(`"probe"`)) {
-		m.requests.Add(1)
-		step = bytes.Count(body, []byte(`"echoed"`)) + 1
-	} else if m.probes.Add(1) == 1 {
-		w.WriteHeader(http.StatusUnauthorized)
+func (s *script) reply(w http.ResponseWriter, body string) {
+	step := s.steps
+	if !strings.Contains(body, `"probe"`) {
+		s.requests.Add(1)
+		step = strings.Count(body, `"echoed"`) + 1
+	} else if s.probes.Add(1) == 1 {
+		dshtest.Status(http.StatusUnauthorized)(w, body)
 		return
 	}
 
-	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(delta, finish string) {
-		fmt.Fprintf(w, `data: {"choices":[{"index":0,"delta":%s,"finish_reason":%s}]}`+"\n\n", delta, finish)
+	events := slices.Repeat([]dshtest.Object{dshtest.Delta(dshtest.Object{"content": "word "}, nil)}, 20)
+	finish := "stop"
+	if step < s.steps {
+		events = append(events, dshtest.ToolCall(fmt.Sprint("call_", step), "echo", dshtest.Object{"text": "a few words"}))
+		finish = "tool_calls"
 	}
-	for range 20 {
-		send(`{"content":"word "}`, "null")
-	}
-	if step < m.steps {
-		const call = `{"tool_calls":[{"index":0,"id":"call_%d","type":"function","function":{"name":"echo","arguments":"{\"text\":\"a few words\"}"}}]}`
-		send(fmt.Sprintf(call, step), `"tool_calls"`)
-	} else {
-		send("{}", `"stop"`)
-	}
-	fmt.Fprint(w, "data: [DONE]\n\n")
+	dshtest.Stream(append(events, dshtest.Delta(dshtest.Object{}, finish))...)(w, body)
 }

@@ -26,7 +26,7 @@ func TestThePluginsPage(t *testing.T) {
 		t.Fatalf("install Debian's chromium: %v", err)
 	}
 	script, err := os.ReadFile("testdata/plugins-page.mjs")
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	pictures := t.TempDir()
 	if *screenshots {
 		pictures = filepath.Join(fixtures.Checkout(), "docs")
@@ -35,7 +35,7 @@ func TestThePluginsPage(t *testing.T) {
 	m := dshtest.Serve(t, dshtest.Status(401))
 	steps := []string{"before it is added", "once it is added", "while it is off", "when it is on again"}
 	_, err = fixtures.ToolScript(string(script), append([]string{chromium, serveWeb(t, m), releasedPackage(t), pictures}, steps...)...)
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 
 	// A request holds the whole conversation, so it belongs to the last step that it names.
 	have := make([]int, len(steps))
@@ -68,15 +68,15 @@ func serveWeb(t *testing.T, m *dshtest.Model) string {
 	u.Rows = fmt.Sprintf(webRows, u.Work)
 	// Outside the wheel's executable, not every package that needs this one finds it.
 	const picker = "node_modules/@deepseek-ai/dsh-host-directory-picker"
-	dshtest.Check(t, fixtures.LinkTree(filepath.Join(a.Root, "node_modules/@deepseek-ai/dsh", picker+"-native", picker), filepath.Join(a.Root, picker)))
+	fixtures.Check(t, fixtures.LinkTree(filepath.Join(a.Root, "node_modules/@deepseek-ai/dsh", picker+"-native", picker), filepath.Join(a.Root, picker)))
 
 	cmd := a.Profile(t, u, m.URL, "web", "--host", "127.0.0.1", "--port", "0", "--no-open")
 	givePnpm(t, u, cmd)
 	cmd.Stderr = t.Output()
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	stdout, err := cmd.StdoutPipe()
-	dshtest.Check(t, err)
-	dshtest.Check(t, cmd.Start())
+	fixtures.Check(t, err)
+	fixtures.Check(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // The test's end cancels it.
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	address, ok := strings.CutPrefix(strings.TrimSpace(line), "dsh web: ")

@@ -72,11 +72,11 @@ func (c *conversation) askInWeb(t *testing.T, a dshtest.App, m *dshtest.Model, q
 	cmd := a.Profile(t, c.User, m.URL, "web", "--host", "127.0.0.1", "--port", "0", "--no-open")
 	cmd.Stderr = t.Output()
 	stdout, err := cmd.StdoutPipe()
-	dshtest.Check(t, err)
-	dshtest.Check(t, cmd.Start())
+	fixtures.Check(t, err)
+	fixtures.Check(t, cmd.Start())
 	defer func() {
-		dshtest.Check(t, cmd.Process.Signal(syscall.SIGTERM))
-		dshtest.Check(t, cmd.Wait())
+		fixtures.Check(t, cmd.Process.Signal(syscall.SIGTERM))
+		fixtures.Check(t, cmd.Wait())
 	}()
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	address, ok := strings.CutPrefix(strings.TrimSpace(line), "dsh web: ")
@@ -87,7 +87,7 @@ func (c *conversation) askInWeb(t *testing.T, a dshtest.App, m *dshtest.Model, q
 	rpc := func(method string, payload dshtest.Object) string {
 		request := dshtest.Object{"type": "client-request", "rpcId": "1", "method": method, "payload": payload}
 		response, err := http.Post(address+"/api/"+method, "application/json", strings.NewReader(dshtest.JSON(request)))
-		dshtest.Check(t, err)
+		fixtures.Check(t, err)
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
 		var envelope struct{ Result struct{ OK bool } }

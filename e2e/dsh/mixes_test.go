@@ -60,7 +60,7 @@ func TestMoreMixesRetryAsOne(t *testing.T) {
 		}
 	}
 	apps[today].RetryFive(t, "apply", "--no-test")
-	dshtest.Check(t, stored.Second.Patch(apps[earlier].Root))
+	fixtures.Check(t, stored.Second.Patch(apps[earlier].Root))
 	packaged := dshtest.NewUser(t)
 	dshPlugin(t, apps[none], packaged, "add", releasedPackage(t))
 
@@ -70,14 +70,14 @@ func TestMoreMixesRetryAsOne(t *testing.T) {
 			a, u := apps[m.patch], dshtest.NewUser(t)
 			var ids []string
 			if m.packaged {
-				dshtest.Check(t, os.CopyFS(u.Home, os.DirFS(packaged.Home)))
+				fixtures.Check(t, os.CopyFS(u.Home, os.DirFS(packaged.Home)))
 				ids = append(ids, "dsh-retry-five")
 			}
 			switch m.row {
 			case today:
 				apps[none].Plugin(t, u, "apply", "--no-test")
 			case earlier:
-				dshtest.Check(t, stored.Second.Plugin(u.Home))
+				fixtures.Check(t, stored.Second.Plugin(u.Home))
 			}
 			if m.row != none {
 				ids = append(ids, "retry-five")
@@ -101,7 +101,7 @@ func TestMoreMixesRetryAsOne(t *testing.T) {
 // puts up with a repeated id, but one of the apps does not start.
 func ourRows(t *testing.T, a dshtest.App, u dshtest.User) (ids []string) {
 	config, err := fixtures.Run(a.Dsh(t, u, "--profile", "headless", "--dump-config"))
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	for _, row := range regexp.MustCompile(`(?m)^- id: (.*)\n  name: (>-\s+)?.*retry-five`).FindAllStringSubmatch(config, -1) {
 		ids = append(ids, row[1])
 	}
@@ -115,16 +115,17 @@ func loggedRetries(t *testing.T, u dshtest.User) (retries []int) {
 		t.Fatalf("the logs are %q: %v", logs, err)
 	}
 	packed, err := os.ReadFile(logs[0])
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	log, err := zstd.NewReader(bytes.NewReader(packed))
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	defer log.Close()
 	for events := json.NewDecoder(log); events.More(); {
 		var event struct {
 			Type string
 			Data struct{ Retry int }
 		}
-		if dshtest.Check(t, events.Decode(&event)); event.Type == "llm/retry" {
+		fixtures.Check(t, events.Decode(&event))
+		if event.Type == "llm/retry" {
 			retries = append(retries, event.Data.Retry)
 		}
 	}

@@ -46,7 +46,7 @@ var providers = []provider{
     baseURL: %s
     models: [{ id: m }]
     %s
-`, messagesAnswer},
+`, dshtest.MessagesAnswer(outageAnswer)},
 }
 
 // This takes real time:
@@ -91,27 +91,12 @@ func (p provider) outlastsAnOutage(t *testing.T, a dshtest.App, u dshtest.User) 
 - { id: session-title-llm, disabled: true }
 `, p.name)
 	profile := filepath.Join(u.Home, "profiles", "headless")
-	dshtest.Check(t, os.MkdirAll(profile, 0o755))
-	dshtest.Check(t, os.WriteFile(filepath.Join(profile, "cordis.patch.yml"), []byte(rows), 0o644))
+	fixtures.Check(t, os.MkdirAll(profile, 0o755))
+	fixtures.Check(t, os.WriteFile(filepath.Join(profile, "cordis.patch.yml"), []byte(rows), 0o644))
 
 	out, err := fixtures.Run(a.Dsh(t, u, "--profile", "headless", "hello"))
 	// The first two waits add up to 121.5 s at the least.
 	if requests := len(m.Requests()); err != nil || strings.TrimSpace(out) != outageAnswer || requests != 3 {
 		t.Errorf("dsh printed %q after %d requests, want %q after 3: %v", out, requests, outageAnswer, err)
-	}
-}
-
-// messagesAnswer answers in the protocol of DeepSeek's adapter.
-func messagesAnswer(w http.ResponseWriter, _ string) {
-	type object = dshtest.Object
-	w.Header().Set("Content-Type", "text/event-stream")
-	for _, event := range []object{
-		{"type": "message_start", "message": object{"usage": object{"input_tokens": 1, "output_tokens": 1}}},
-		{"type": "content_block_start", "index": 0, "content_block": object{"type": "text", "text": outageAnswer}},
-		{"type": "content_block_stop", "index": 0},
-		{"type": "message_delta", "delta": object{"stop_reason": "end_turn"}},
-		{"type": "message_stop"},
-	} {
-		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], dshtest.JSON(event))
 	}
 }

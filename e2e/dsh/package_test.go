@@ -43,22 +43,22 @@ func unpatched(t *testing.T) dshtest.App {
 // releasedPackage writes the package as a release holds it, and returns its path.
 func releasedPackage(t *testing.T) string {
 	name, archive, err := pack.Plugin(os.DirFS(fixtures.Checkout()))
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	path := filepath.Join(t.TempDir(), "我的 downloads", name)
-	dshtest.Check(t, os.Mkdir(filepath.Dir(path), 0o755))
-	dshtest.Check(t, os.WriteFile(path, archive, 0o644))
+	fixtures.Check(t, os.Mkdir(filepath.Dir(path), 0o755))
+	fixtures.Check(t, os.WriteFile(path, archive, 0o644))
 	return path
 }
 
 // gitURL names the package in a new repository, since the checkout may be none.
 func gitURL(t *testing.T) string {
 	dir := t.TempDir()
-	dshtest.Check(t, os.CopyFS(filepath.Join(dir, "plugin"), os.DirFS(filepath.Join(fixtures.Checkout(), "plugin"))))
+	fixtures.Check(t, os.CopyFS(filepath.Join(dir, "plugin"), os.DirFS(filepath.Join(fixtures.Checkout(), "plugin"))))
 	for _, args := range [][]string{{"init"}, {"add", "."}, {"-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", "Add the package"}} {
 		git := exec.CommandContext(t.Context(), "git", args...)
 		git.Dir, git.Env = dir, []string{"HOME=" + dir}
 		_, err := fixtures.Run(git)
-		dshtest.Check(t, err)
+		fixtures.Check(t, err)
 	}
 	return "git+file://" + dir + "#path:/plugin"
 }
@@ -69,14 +69,14 @@ func dshPlugin(t *testing.T, a dshtest.App, u dshtest.User, args ...string) {
 	cmd := a.Dsh(t, u, append([]string{"plugin", "--profile", "headless"}, args...)...)
 	givePnpm(t, u, cmd)
 	_, err := fixtures.Run(cmd)
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 }
 
 // givePnpm puts pnpm on cmd's PATH. Its registry is on loopback, and must never be asked.
 func givePnpm(t *testing.T, u dshtest.User, cmd *exec.Cmd) {
 	home := u.Work // pnpm keeps its store there, and refuses to go on with another.
 	registry := dshtest.Serve(t, dshtest.Status(404))
-	dshtest.Check(t, os.WriteFile(filepath.Join(home, ".npmrc"), []byte("registry="+registry.URL+"\nupdate-notifier=false\n"), 0o644))
+	fixtures.Check(t, os.WriteFile(filepath.Join(home, ".npmrc"), []byte("registry="+registry.URL+"\nupdate-notifier=false\n"), 0o644))
 	node, tools := fixtures.Must(t, fixtures.Node), fixtures.Must(t, fixtures.Tools)
 	cmd.Env = append(cmd.Env, "HOME="+home, "PATH="+tools+"/node_modules/.bin:"+filepath.Dir(node)+":/usr/bin:/bin")
 	t.Cleanup(func() {

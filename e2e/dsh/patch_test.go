@@ -57,7 +57,7 @@ func scenarios(t *testing.T, a dshtest.App, chat *conversation) {
 			run := a.Start(t, dshtest.NewUser(t), m, "hello")
 			dshtest.Eventually(t, "request 4", func() bool { return len(m.Requests()) >= 4 })
 			time.Sleep(500 * time.Millisecond)
-			dshtest.Check(t, run.Cmd.Process.Signal(os.Interrupt))
+			fixtures.Check(t, run.Cmd.Process.Signal(os.Interrupt))
 			run.Ends(t, dshtest.Ending{Requests: 4, Exit: 130})
 		},
 		"a conversation reopened": func(t *testing.T) {

@@ -34,11 +34,11 @@ func pluginServesThePythonSDK(t *testing.T) {
 func pluginInAnAwkwardHome(t *testing.T, a dshtest.App) {
 	u := dshtest.NewUser(t)
 	u.Home = filepath.Join(u.Home, `张三 的 #1 O'Brien "home" 100%`)
-	dshtest.Check(t, os.Mkdir(u.Home, 0o755))
+	fixtures.Check(t, os.Mkdir(u.Home, 0o755))
 	a.Plugin(t, u, "apply", "--no-test")
 	a.Refused(t, u, 6)
 
-	dshtest.Check(t, os.RemoveAll(filepath.Join(u.Home, "retry-five")))
+	fixtures.Check(t, os.RemoveAll(filepath.Join(u.Home, "retry-five")))
 	if _, err := os.Stat(filepath.Join(u.Home, "cordis.patch.yml")); err != nil {
 		t.Fatalf("the plugin's row should still be there: %v", err)
 	}
@@ -48,6 +48,6 @@ func pluginInAnAwkwardHome(t *testing.T, a dshtest.App) {
 func pluginBesideTheFirstPatch(t *testing.T) {
 	u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.V021, t.TempDir())
 	a.Plugin(t, u, "apply", "--no-test")
-	dshtest.Check(t, stored.First.Patch(a.Root))
+	fixtures.Check(t, stored.First.Patch(a.Root))
 	a.Refused(t, u, 6)
 }

@@ -121,7 +121,7 @@ func (r *run) bodies() []string {
 	bodies := r.front.find(r.T, `log_server_r: request: +(\{.*)`)
 	for i, text := range bodies {
 		var body dshtest.Object
-		dshtest.Check(r.T, json.Unmarshal([]byte(strings.ReplaceAll(text, r.user.Work, "WORK")), &body))
+		fixtures.Check(r.T, json.Unmarshal([]byte(strings.ReplaceAll(text, r.user.Work, "WORK")), &body))
 		// DeepSeek's adapter adds DSH's log, with its times, and a list of the plugins, with ours.
 		delete(body, "dsh_session_log")
 		delete(body, "dsh_plugin_packages")

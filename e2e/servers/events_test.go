@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"dsh-retry-five/fixtures/dshtest"
+	"dsh-retry-five/fixtures"
 )
 
 // The tasks that testdata/template.jinja knows.
@@ -143,7 +143,7 @@ func nginxEvents(*testing.T) []event {
 // occupy starts a request that the proxy takes on, and never sends its body.
 func occupy(t *testing.T, proxy nginx) net.Conn {
 	conn, err := net.Dial("tcp", proxy.address())
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	fmt.Fprint(conn, "PUT / HTTP/1.1\r\nHost: proxy\r\nContent-Length: 1\r\nExpect: 100-continue\r\n\r\n")
 	if line, err := bufio.NewReader(conn).ReadString('\n'); !strings.Contains(line, "100 Continue") {
 		t.Fatalf("nginx answered %q: %v", line, err)

@@ -48,7 +48,7 @@ func (l llama) ramble(t *testing.T) {
 func (l llama) load(t *testing.T) {
 	t.Helper()
 	pipe := filepath.Join(l.dir, "model.gguf")
-	dshtest.Check(t, syscall.Mkfifo(pipe, 0o644))
+	fixtures.Check(t, syscall.Mkfifo(pipe, 0o644))
 	l.run(t, "load_model: loading model", pipe)
 }
 
@@ -93,7 +93,7 @@ func newNginx(t *testing.T) nginx { return nginx{newServer(t, `request: POST (\d
 func (s nginx) forward(t *testing.T, upstream *server, directives string) {
 	t.Helper()
 	config := filepath.Join(s.dir, "nginx.conf")
-	dshtest.Check(t, os.WriteFile(config, fmt.Appendf(nil, nginxConfig, s.address(), upstream.address(), directives), 0o644))
+	fixtures.Check(t, os.WriteFile(config, fmt.Appendf(nil, nginxConfig, s.address(), upstream.address(), directives), 0o644))
 	// It logs that limit once it listens.
 	s.start(t, `getrlimit\(`, nil, "sbin/nginx", "-p", s.dir, "-e", "stderr", "-c", config)
 }
@@ -115,7 +115,7 @@ general_settings: { master_key: %[2]s }
 
 func startGateway(t *testing.T) *gateway {
 	s, upstream := newServer(t, `"POST \S+ HTTP/1.1" (\d+)`), newServer(t, "")
-	dshtest.Check(t, os.WriteFile(filepath.Join(s.dir, "config.yml"), fmt.Appendf(nil, gatewayConfig, upstream.address(), dshtest.Key), 0o644))
+	fixtures.Check(t, os.WriteFile(filepath.Join(s.dir, "config.yml"), fmt.Appendf(nil, gatewayConfig, upstream.address(), dshtest.Key), 0o644))
 	env := []string{"PYTHONUNBUFFERED=1", "LITELLM_LOG=DEBUG"}
 	for _, list := range []string{"ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "MODEL_COST_MAP", "POLICY_TEMPLATES"} {
 		env = append(env, "LITELLM_LOCAL_"+list+"=True") // Else it would fetch them.

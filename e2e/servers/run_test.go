@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"testing"
 
+	"dsh-retry-five/fixtures"
 	"dsh-retry-five/fixtures/dshtest"
 )
 
@@ -105,10 +106,10 @@ func (r *run) untilLogged(s *server, n int, pattern string) {
 // a slow machine does not use up its retries.
 func (r *run) restart(l llama) {
 	r.Helper()
-	dshtest.Check(r.T, r.dsh.Process.Signal(syscall.SIGSTOP))
+	fixtures.Check(r.T, r.dsh.Process.Signal(syscall.SIGSTOP))
 	l.kill()
 	l.serve(r.T)
-	dshtest.Check(r.T, r.dsh.Process.Signal(syscall.SIGCONT))
+	fixtures.Check(r.T, r.dsh.Process.Signal(syscall.SIGCONT))
 }
 
 // logPath returns the log of the run's conversation, or "" before there is one.
@@ -136,16 +137,17 @@ func (r *run) logged(kind string) []entry {
 		return nil
 	}
 	log, err := os.ReadFile(path)
-	dshtest.Check(r.T, err)
+	fixtures.Check(r.T, err)
 	var entries []entry
 	for line := range bytes.Lines(log[:bytes.LastIndexByte(log, '\n')+1]) {
 		var envelope struct {
 			Type string
 			Data json.RawMessage
 		}
-		if dshtest.Check(r.T, json.Unmarshal(line, &envelope)); envelope.Type == kind {
+		fixtures.Check(r.T, json.Unmarshal(line, &envelope))
+		if envelope.Type == kind {
 			var e entry
-			dshtest.Check(r.T, json.Unmarshal(envelope.Data, &e))
+			fixtures.Check(r.T, json.Unmarshal(envelope.Data, &e))
 			entries = append(entries, e)
 		}
 	}
@@ -174,7 +176,7 @@ func (r *run) finish() (outcome, string) {
 	last := turns[len(turns)-1].Reason
 	saved, err := os.ReadFile(filepath.Join(r.user.Work, "out.txt"))
 	if !errors.Is(err, fs.ErrNotExist) {
-		dshtest.Check(r.T, err)
+		fixtures.Check(r.T, err)
 	}
 	got := outcome{end: cmp.Or(last.Error.Code, last.Kind), said: strings.TrimSpace(r.stdout.String()), saved: string(saved)}
 	for _, result := range r.logged("tool/result") {

@@ -43,7 +43,7 @@ func (s *server) address() string { return "127.0.0.1:" + s.port }
 func (s *server) start(t *testing.T, ready string, env []string, program string, args ...string) {
 	t.Helper()
 	log, err := os.OpenFile(filepath.Join(s.dir, "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	defer log.Close()
 	before := len(s.find(t, ready))
 
@@ -64,7 +64,7 @@ func (s *server) start(t *testing.T, ready string, env []string, program string,
 
 func (s *server) log(t *testing.T) string {
 	text, err := os.ReadFile(filepath.Join(s.dir, "log"))
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	return string(text[s.skip:])
 }
 
@@ -83,7 +83,7 @@ func (s *server) flush(t *testing.T) {
 	t.Helper()
 	const page = "/end-of-the-test"
 	response, err := http.Get("http://" + s.address() + page)
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	response.Body.Close()
 	dshtest.Eventually(t, "the end of the log", func() bool { return strings.Contains(s.log(t), page) })
 }
@@ -91,7 +91,7 @@ func (s *server) flush(t *testing.T) {
 // launch starts cmd, and returns a channel that is closed once it has ended.
 func launch(t *testing.T, cmd *exec.Cmd) <-chan struct{} {
 	t.Helper()
-	dshtest.Check(t, cmd.Start())
+	fixtures.Check(t, cmd.Start())
 	ended := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // How it ended is in cmd.ProcessState.

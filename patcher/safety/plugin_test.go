@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"dsh-retry-five/fixtures"
 )
 
 const (
@@ -87,7 +89,7 @@ func TestPluginLosesNoEditMadeMeanwhile(t *testing.T) {
 	for _, original := range []tree{usedHome, usedHome.except(patchFile)} {
 		home := original.install(t)
 		_, resume, _ := paused(t, inHome(app, home)...)
-		must(t, edit.writeTo(home))
+		fixtures.Check(t, edit.writeTo(home))
 		resume().refused(t, "changed-meanwhile", patchFile)
 		holds(t, home, original.with(edit))
 	}
@@ -120,7 +122,8 @@ func TestPluginBelongsToTheHomesOwner(t *testing.T) {
 	uid, gid := owner()
 	for name := range maps.Keys(made) {
 		info, err := os.Stat(filepath.Join(home, name))
-		if must(t, err); int(info.Sys().(*syscall.Stat_t).Uid) != uid || int(info.Sys().(*syscall.Stat_t).Gid) != gid {
+		fixtures.Check(t, err)
+		if int(info.Sys().(*syscall.Stat_t).Uid) != uid || int(info.Sys().(*syscall.Stat_t).Gid) != gid {
 			t.Errorf("%s belongs to someone else", name)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"testing"
 	"time"
+
+	"dsh-retry-five/fixtures"
 )
 
 // The update replaces the folder with one of another layout, once the app has quit.
@@ -15,12 +17,12 @@ func TestWaitLetsAnUpdateFinish(t *testing.T) {
 	quit := startApp(t, dir)
 	_, wait := shipped.waiting(t, "apply", "--no-test", dir)
 	downloads := tempDir(t, disk) + "/waiting-updater/pending"
-	must(t, withApp(t, tree{}).writeTo(downloads))
+	fixtures.Check(t, withApp(t, tree{}).writeTo(downloads))
 	installed := startApp(t, downloads)
 	quit()
-	must(t, os.RemoveAll(dir))
+	fixtures.Check(t, os.RemoveAll(dir))
 	time.Sleep(3 * time.Second) // longer than things are left to settle
-	must(t, newer.writeTo(dir))
+	fixtures.Check(t, newer.writeTo(dir))
 	installed()
 	if r := wait().ok(t); r.Route != "files" {
 		t.Errorf("it did not find the new layout: %v", r)
