@@ -27,6 +27,14 @@ func (f failure) httpStatus() int {
 	return f.Status
 }
 
+// aboutBalance matches what relays say, with HTTP 403, when the money has run out.
+var aboutBalance = regexp.MustCompile(`(?i)quota|balance\b|额度|余额|配额`)
+
+// outOfBalance reports whether the failure is a 403 that speaks of a quota or a balance.
+func (f failure) outOfBalance() bool {
+	return (f.httpStatus() == 403 || f.Code == "FORBIDDEN") && aboutBalance.MatchString(f.Message)
+}
+
 const codeDoubt = "DOUBTFUL_REPLY"
 
 // doubt reports whether we asked again for a reply that DSH would have taken.
@@ -42,7 +50,7 @@ func (f failure) doubt() bool {
 // retriedByDSH reports whether the code is on DSH's default list.
 func (f failure) retriedByDSH() bool {
 	switch f.Code {
-	case "EMPTY_RESPONSE", "RATE_LIMIT", "SERVER", "TIMEOUT", "TRANSPORT":
+	case "EMPTY_RESPONSE", "INVALID_TOOL_ARGUMENTS", "RATE_LIMIT", "SERVER", "TIMEOUT", "TRANSPORT":
 		return true
 	}
 	return false
@@ -54,7 +62,7 @@ func (f failure) wouldBeRetried() bool {
 	switch f.Code {
 	case "CONTEXT_WINDOW_EXCEEDED", "ACCOUNT_TOKEN_INVALID": // DSH deals with these itself.
 		return false
-	case "AUTH", "FORBIDDEN", "QUOTA", "ACCOUNT_QUOTA", "INVALID_REQUEST", "PI_AI_ERROR",
+	case "AUTH", "FORBIDDEN", "QUOTA", "ACCOUNT_QUOTA", "INVALID_REQUEST", "PI_AI_ERROR", "CONTENT_REFUSED",
 		"INVALID_RESPONSE", "MALFORMED_RESPONSE", "STREAM_CLOSED", "UPSTREAM_ERROR":
 		return true
 	}
@@ -83,14 +91,17 @@ func ours(key string) bool {
 // hidden stands for a name or a code that is not shown.
 const hidden = "…"
 
+const uuid = `[[:xdigit:]]{8}([-_][[:xdigit:]]{4}){3}`
+
 var (
 	// People name a provider after its host, or paste its key in the wrong field.
-	addressOrKey = regexp.MustCompile(`[/\\@]|[\w\]]:\d|::|\d+\.\d+\.\d+|[\pL\d]\.\pL{2}|^sk-|[A-Za-z0-9]{24}`)
+	addressOrKey = regexp.MustCompile(`[/\\@]|[\w\]]:\d|::|\d+\.\d+\.\d+|[\pL\d]\.\pL{2}|^sk-|[A-Za-z0-9]{24}|` + uuid)
 	plainCode    = regexp.MustCompile(`^\w{1,40}$`)
 )
 
-// safeName returns a provider's name, cut to fit a line.
-func safeName(name string) string {
+// SafeName returns a provider's name, cut to fit a line, or "…" if it looks
+// like an address, a path or a key.
+func SafeName(name string) string {
 	if addressOrKey.MatchString(name) {
 		return hidden
 	}

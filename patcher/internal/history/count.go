@@ -7,9 +7,11 @@ import (
 
 // A counter follows the events of one conversation.
 type counter struct {
-	since    int64 // in the log's milliseconds
-	sum      Summary
-	provider string
+	period *period
+	// conversation is the same for each copy of a log.
+	conversation string
+	sum          Summary
+	provider     string
 	// saved: this turn would have ended, had we not retried.
 	saved bool
 	step  step
@@ -24,15 +26,28 @@ type step struct {
 	retriedByUs       bool
 	// doubted: a reply came that DSH alone would have taken.
 	doubted bool
-	// unanswered: no retry has followed the latest failure.
-	unanswered bool
+	// mute: after that, the reply that stood held no answer.
+	mute bool
+	// unretried: no retry has followed the latest failure.
+	unretried bool
 	// These are tokens: of the attempt that is being read, of those that failed
 	// since the last retry, and of the first doubtful reply.
 	spent, dropped, kept int64
 }
 
 // forget drops all that was counted, which a fork has from its parent.
-func (c *counter) forget() { *c = counter{since: c.since, provider: c.provider} }
+func (c *counter) forget() {
+	*c = counter{period: c.period, conversation: c.conversation, provider: c.provider}
+}
+
+// claim reports whether an event is this log's to count. Ask once for each.
+func (c *counter) claim(e *event) bool {
+	if e.Time > c.period.until {
+		c.sum.Ahead = 1
+		return false
+	}
+	return e.Time >= c.period.since && c.period.first(c.conversation, e)
+}
 
 func (c *counter) count(e *event) {
 	switch e.Type {
@@ -41,7 +56,12 @@ func (c *counter) count(e *event) {
 	case "turn/start":
 		c.saved, c.step = false, step{began: e.Time}
 	case "step/start":
-		c.nextStep(e)
+		if c.step.retriedByUs && c.claim(e) {
+			c.sum.WastedTokens += c.step.lastWaste("")
+		}
+		c.step = step{began: e.Time}
+	case "assistant/message":
+		c.step.mute = !answers(e.Data.Message.Content)
 	case "assistant/chunk": // formats 0 and 1, for every attempt
 		c.step.note(e.Data.Chunk)
 		if kind := e.Data.Chunk.Reason.Kind; kind == "error" || kind == "aborted" {
@@ -56,11 +76,10 @@ func (c *counter) count(e *event) {
 		c.retry(e)
 	case "turn/end":
 		// A fork closes the turn that it was cut from, which its parent counts.
-		if e.Time >= c.since && e.Data.Reason.Kind != "forked" {
+		if e.Data.Reason.Kind != "forked" && c.claim(e) {
 			c.end(e)
 		}
-		c.nextStep(e)
-		c.saved = false
+		c.saved, c.step = false, step{began: e.Time}
 	}
 }
 
@@ -74,19 +93,23 @@ func (s *step) note(c chunk) {
 func (s *step) fail() {
 	s.failures++
 	s.dropped += s.spent
-	s.spent, s.unanswered = 0, true
+	s.spent, s.unretried = 0, true
 }
 
 func (c *counter) retry(e *event) {
 	s, failure := &c.step, e.Data.Failure
 	c.provider = cmp.Or(e.Data.Provider, c.provider)
 	wasted := s.dropped
-	s.dropped, s.unanswered = 0, false
+	s.dropped, s.unretried = 0, false
 	s.retries++
+	claimed := c.claim(e)
+	if claimed {
+		c.sum.tally(c.cause(failure), 1)
+	}
 	if !ours(e.Data.PolicyKey) {
 		return
 	}
-	if e.Time >= c.since {
+	if claimed {
 		c.sum.Retries++
 		c.sum.LastRetry = time.UnixMilli(e.Time)
 		c.sum.WastedTokens += wasted
@@ -99,45 +122,64 @@ func (c *counter) retry(e *event) {
 	c.saved = c.saved || !s.doubted && !failure.retriedByDSH()
 }
 
-// nextStep counts the last attempt of the step that e ends, if that failed too.
-func (c *counter) nextStep(e *event) {
-	if s, kind := &c.step, e.Data.Reason.Kind; s.retriedByUs && s.unanswered && e.Time >= c.since {
-		c.sum.WastedTokens += s.dropped
-		if kind != "error" && kind != "aborted" {
-			// The step went on all the same, so its first doubtful reply was brought back.
-			c.sum.WastedTokens -= s.kept
-		}
+// lastWaste returns the tokens of the step's last attempt, if we retried the step
+// and that failed too. ending is how the turn ends with the step, or "".
+func (s *step) lastWaste(ending string) int64 {
+	switch {
+	case !s.retriedByUs || !s.unretried:
+		return 0
+	case ending == "error" || ending == "aborted":
+		return s.dropped
 	}
-	c.step = step{began: e.Time}
+	// The step went on all the same, so its first doubtful reply was brought back.
+	return s.dropped - s.kept
+}
+
+func (c *counter) cause(f failure) Cause {
+	return Cause{Provider: SafeName(c.provider), Code: safeCode(f.Code), Status: f.httpStatus()}
 }
 
 func (c *counter) end(e *event) {
 	s, reason := &c.step, e.Data.Reason
 	c.sum.Turns++
-	if reason.Kind == "completed" && c.saved {
+	c.sum.WastedTokens += s.lastWaste(reason.Kind)
+	switch {
+	case reason.Kind == "error":
+		c.lose(e)
+	case s.mute && (reason.Kind == "completed" || reason.Kind == "max-tokens"):
+		c.sum.Unanswered++
+		c.sum.Mute = latest(c.sum.Mute, c.loss(e, Unanswered, failure{Code: codeDoubt}))
+	case reason.Kind == "completed" && c.saved:
 		c.sum.Rescued++
 	}
-	if reason.Kind != "error" {
-		return
+}
+
+// lose counts a turn that has ended in an error.
+func (c *counter) lose(e *event) {
+	failure := e.Data.Reason.Error
+	kind, total := OtherError, &c.sum.OtherErrors
+	if c.step.retriedByUs {
+		kind, total = Exhausted, &c.sum.Exhausted
+	} else if failure.wouldBeRetried() {
+		kind, total = Unprotected, &c.sum.Unprotected
 	}
-	loss := Loss{
-		Time:     time.UnixMilli(e.Time),
-		Provider: safeName(c.provider),
-		Code:     safeCode(reason.Error.Code),
-		Status:   reason.Error.httpStatus(),
-		Attempts: max(s.failures, s.retries+1),
-		Lasted:   time.Duration(max(e.Time-cmp.Or(s.began, e.Time), 0)) * time.Millisecond,
+	*total++
+	loss := c.loss(e, kind, failure)
+	c.sum.Lost = latest(c.sum.Lost, loss)
+	c.sum.tally(loss.Cause, 1)
+	if kind == Unprotected && loss.Status != 0 {
+		c.sum.lastUnprotected = loss.Time
 	}
-	switch {
-	case s.retriedByUs:
-		loss.Kind = Exhausted
-		c.sum.Exhausted++
-	case reason.Error.wouldBeRetried():
-		loss.Kind = Unprotected
-		c.sum.Unprotected++
-	default:
-		loss.Kind = OtherError
-		c.sum.OtherErrors++
+}
+
+func (c *counter) loss(e *event, kind Kind, f failure) Loss {
+	s := &c.step
+	return Loss{
+		Time:         time.UnixMilli(e.Time),
+		Kind:         kind,
+		Cause:        c.cause(f),
+		OutOfBalance: f.outOfBalance(),
+		Attempts:     max(s.failures, s.retries+1),
+		Lasted:       time.Duration(max(e.Time-cmp.Or(s.began, e.Time), 0)) * time.Millisecond,
 	}
-	c.sum.keep(loss)
 }

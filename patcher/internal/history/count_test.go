@@ -1,6 +1,7 @@
 package history
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,8 @@ import (
 func TestCounting(t *testing.T) {
 	doubt, auth := retry(ourKey, "DOUBTFUL_REPLY"), retry(ourKey, "AUTH")
 	earlierDoubt := strings.Replace(retry(ourKey, "MALFORMED_RESPONSE"), `"m"`, `"The model sent a tool call that was cut short"`, 1)
+	const thought = `{"type":"reasoning","text":"hm"}`
+	mute := said(thought + `,{"type":"text","text":" \n"}`)
 	for name, c := range map[string]struct {
 		events string
 		want   Totals
@@ -32,6 +35,14 @@ func TestCounting(t *testing.T) {
 		"a doubt, and then a failure":    {attempt(5) + doubt + attempt(30) + completed, Totals{Turns: 1, Retries: 1, WastedTokens: 30}},
 		"a doubt each time":              {attempt(5) + doubt + attempt(30) + doubt + attempt(200) + nextStep + completed, Totals{Turns: 1, Retries: 2, WastedTokens: 230}},
 		"a doubt in an earlier step":     {doubt + nextStep + auth + completed, Totals{Turns: 1, Rescued: 1, Retries: 2}},
+		"no answer after a doubt":        {auth + doubt + mute + completed, Totals{Turns: 1, Unanswered: 1, Retries: 2}},
+		"an answer after a doubt":        {doubt + said(thought+`,{"type":"text","text":"yes"}`) + completed, Totals{Turns: 1, Retries: 1}},
+		"a call after a doubt":           {doubt + said(`{"type":"tool-call"}`) + completed, Totals{Turns: 1, Retries: 1}},
+		"an answer in the next step":     {doubt + mute + nextStep + completed, Totals{Turns: 1, Retries: 1}},
+		"a cancel after a doubt":         {doubt + mute + cancelled, Totals{Turns: 1, Retries: 1}},
+		"no answer, and no doubt":        {mute + completed, Totals{Turns: 1}},
+		"a call that is no JSON":         {retry(ourKey, "INVALID_TOOL_ARGUMENTS") + completed, Totals{Turns: 1, Retries: 1}},
+		"a content filter":               {failed("CONTENT_REFUSED"), Totals{Turns: 1, Unprotected: 1}},
 		"retries in vain":                {attempt(5) + auth + attempt(30) + failed("AUTH"), Totals{Turns: 1, Exhausted: 1, Retries: 1, WastedTokens: 35}},
 		"retries in an earlier step":     {auth + nextStep + attempt(5) + failed("AUTH"), Totals{Turns: 1, Unprotected: 1, Retries: 1}},
 		"DSH's own retries in vain":      {retry(dshKey, "SERVER") + failed("SERVER"), Totals{Turns: 1, Unprotected: 1}},
@@ -67,6 +78,55 @@ func TestAForkCountsOnlyItsOwn(t *testing.T) {
 	}
 }
 
+func TestACopyCountsOnce(t *testing.T) {
+	named := func(id, events string) string { return text(`{"type":"session","version":4,"id":"`+id+`"}`, events) }
+	shared := begin + attempt(5) + retry(ourKey, "AUTH") + completed + begin + failed("AUTH")
+	got := read(t, home(t, map[string]string{
+		"a/session.v4.jsonl":            named("a", shared+rescued),
+		"a - Copy/session.v4.jsonl":     named("a", shared),
+		"../moved/a/session.v4.jsonl":   named("a", shared+begin+nextStep+nextStep+completed),
+		"at that time/session.v4.jsonl": named("b", begin+attempt(30)+retry(ourKey, "AUTH")+completed),
+	}), start)
+	want := Totals{Turns: 5, Rescued: 3, Unprotected: 1, Retries: 3, WastedTokens: 35}
+	if got.Totals != want || len(got.Lost) != 1 || got.Failures[Cause{"p", "AUTH", 0}] != 4 {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestAClockThatWasAhead(t *testing.T) {
+	got := read(t, home(t, map[string]string{
+		"a/session.v4.jsonl": textFrom(start.AddDate(1, 0, 0), v4, rescued+begin+failed("QUOTA")),
+		"b/session.v4.jsonl": text(v4, begin+failed("AUTH")),
+	}), start)
+	if got.Totals != (Totals{Turns: 1, Unprotected: 1}) || !got.LastRetry.IsZero() || len(got.Lost) != 1 || got.Ahead != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestFailuresByCause(t *testing.T) {
+	bad := strings.Replace(retry(ourKey, "SERVER"), `"m"`, `"502: no"`, 1)
+	got := readOne(t, text(v4, begin+retry(dshKey, "SERVER")+bad+bad+failedWith(`"code":"SERVER","status":502`)+
+		`request/context {"provider":"api.example.com"}`+"\n"+begin+failed("AUTH")))
+	if want := map[Cause]int{{"p", "SERVER", 0}: 1, {"p", "SERVER", 502}: 3, {hidden, "AUTH", 0}: 1}; !maps.Equal(got.Failures, want) {
+		t.Errorf("got %v, want %v", got.Failures, want)
+	}
+}
+
+func TestOutOfBalance(t *testing.T) {
+	for f, want := range map[failure]bool{
+		{Code: "AUTH", Message: "403: 用户额度不足"}:                      true,
+		{Code: "AUTH", Status: 403, Message: "余额不足"}:                true,
+		{Code: "FORBIDDEN", Message: "Insufficient Balance"}:        true,
+		{Code: "AUTH", Message: "403: insufficient_user_quota"}:     true,
+		{Code: "AUTH", Message: "403: denied by the load balancer"}: false,
+		{Code: "RATE_LIMIT", Message: "429: quota for this minute"}: false,
+	} {
+		if f.outOfBalance() != want {
+			t.Errorf("%+v: want %v", f, want)
+		}
+	}
+}
+
 func TestThePeriod(t *testing.T) {
 	dir := home(t, map[string]string{"a/session.v4.jsonl": text(v4, rescued+rescued)})
 	for since, want := range map[time.Duration]Totals{
@@ -96,7 +156,7 @@ func TestTheLatestLossesAreKept(t *testing.T) {
 	var want []Loss
 	for i, name := range strings.Split("gfedc", "") {
 		lasted := time.Duration(9-i) * time.Second
-		want = append(want, Loss{time.UnixMilli(start.Add(2*time.Second + lasted).UnixMilli()), Unprotected, name, "SERVER", 0, 2, lasted})
+		want = append(want, Loss{time.UnixMilli(start.Add(2*time.Second + lasted).UnixMilli()), Unprotected, Cause{name, "SERVER", 0}, false, 2, lasted})
 	}
 	if got.Unprotected != 7 || !slices.Equal(got.Lost, want) {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -105,18 +165,19 @@ func TestTheLatestLossesAreKept(t *testing.T) {
 
 func TestNamesGiveNothingAway(t *testing.T) {
 	for _, name := range []string{"deepseek-official", "硅基流动", "gpt-4.1", "my gateway", ""} {
-		if got := safeName(name); got != name {
+		if got := SafeName(name); got != name {
 			t.Errorf("the name %q became %q", name, got)
 		}
 	}
 	for _, name := range []string{
 		"https://gateway", "api.example.com", "例子.中国", "10.0.0.7", "localhost:8080", "fe80::1", `C:\Users\me`, "me@work", "sk-12345", "a1b2c3d4e5f6a1b2c3d4e5f6a1b2",
+		"7e6b43bc-922b-4c2d-9d21-e18bd9afac2f", "ark-7E6B43BC-922B-4C2D-9D21-E18BD9AFAC2F", "7e6b43bc_922b_4c2d_9d21_e18bd9afac2f",
 	} {
-		if safeName(name) != hidden || safeCode(name) != hidden {
-			t.Errorf("%q is shown as %q and %q", name, safeName(name), safeCode(name))
+		if SafeName(name) != hidden || safeCode(name) != hidden {
+			t.Errorf("%q is shown as %q and %q", name, SafeName(name), safeCode(name))
 		}
 	}
-	if got := safeName(strings.Repeat("长", 100)); got != strings.Repeat("长", 23)+hidden {
+	if got := SafeName(strings.Repeat("长", 100)); got != strings.Repeat("长", 23)+hidden {
 		t.Errorf("a long name became %q", got)
 	}
 	if got := safeCode("a whole sentence"); got != hidden {

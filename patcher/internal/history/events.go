@@ -1,9 +1,15 @@
 package history
 
+import (
+	"slices"
+	"strings"
+)
+
 // A header is a log's first line.
 type header struct {
 	Type    string `json:"type"`
 	Version int    `json:"version"`
+	ID      string `json:"id"`
 	// A fork starts with its parent's events. Formats 0 and 1 give their number,
 	// and later ones mark their end with an event.
 	SeedLength int  `json:"seedLength"`
@@ -28,7 +34,22 @@ type event struct {
 		Stream    []struct {
 			Chunk chunk `json:"chunk"`
 		} `json:"stream"` // assistant/attempt
+		Message struct {
+			Content []block `json:"content"`
+		} `json:"message"` // assistant/message
 	} `json:"data"`
+}
+
+type block struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+// answers reports whether a message holds more than reasoning and blanks.
+func answers(content []block) bool {
+	return slices.ContainsFunc(content, func(b block) bool {
+		return b.Type != "reasoning" && (b.Type != "text" || strings.TrimSpace(b.Text) != "")
+	})
 }
 
 type chunk struct {

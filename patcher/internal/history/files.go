@@ -19,18 +19,40 @@ type logFile struct {
 	path    string
 	format  int
 	written time.Time
+	size    int64
+	// skip is how many bytes at its start are not to be read.
+	skip int64
 	// packed is true for zstd. foreign is true for a later format's file that is
-	// neither that nor plain JSON lines.
+	// neither that nor plain JSON lines, and for the SQLite store.
 	packed, foreign bool
 }
 
 // logName matches a log's format, and then its suffix if that is one we know.
 var logName = regexp.MustCompile(`^session(?:\.v(\d{1,9}))?\.(?:(jsonl|jsonl\.zstd)|.+)$`)
 
+// store is where later releases can keep all conversations. The files then stay as they were.
+const store = "sessions/.segments/sessions.sqlite"
+
 // findLogs yields the log of each conversation in HOME/sessions/GROUP/ID, and an
 // error for each folder that may hold some and cannot be read.
 func findLogs(home string) iter.Seq2[logFile, error] {
-	return func(yield func(logFile, error) bool) { walk(filepath.Join(home, "sessions"), 2, yield) }
+	return func(yield func(logFile, error) bool) {
+		if log, found := findStore(home); !found || yield(log, nil) {
+			walk(filepath.Join(home, "sessions"), 2, yield)
+		}
+	}
+}
+
+// findStore returns the SQLite store as one foreign log.
+func findStore(home string) (log logFile, found bool) {
+	log = logFile{path: filepath.Join(home, store), foreign: true}
+	// SQLite may keep its latest writes in the second file.
+	for _, name := range []string{log.path, log.path + "-wal"} {
+		if info, err := os.Stat(name); err == nil && info.ModTime().After(log.written) {
+			log.written = info.ModTime()
+		}
+	}
+	return log, !log.written.IsZero()
 }
 
 // walk looks for conversations depth folders below dir, and says whether to go on.
@@ -82,6 +104,6 @@ func current(dir string, entries []fs.DirEntry) (log logFile, err error) {
 	if !info.Mode().IsRegular() {
 		return log, fs.ErrInvalid
 	}
-	log.written = info.ModTime()
+	log.written, log.size = info.ModTime(), info.Size()
 	return log, nil
 }

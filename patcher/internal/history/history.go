@@ -12,7 +12,7 @@ import (
 
 // Totals are the counts of a period. A turn belongs to the period in which it ended.
 type Totals struct {
-	Turns, Rescued                      int
+	Turns, Rescued, Unanswered          int
 	Exhausted, Unprotected, OtherErrors int
 	Retries                             int
 	WastedTokens                        int64
@@ -26,17 +26,25 @@ const (
 	Exhausted   Kind = "exhausted"
 	Unprotected Kind = "unprotected"
 	OtherError  Kind = "other"
+	Unanswered  Kind = "unanswered" // no error, and after a doubt no answer either
 )
 
-// A Loss is a turn that ended in an error.
-type Loss struct {
-	Time time.Time
-	Kind Kind
+// A Cause is a kind of failure at one provider.
+type Cause struct {
 	// Provider and Code are "…" if they might give something away. Provider is
 	// "" if the log names none.
 	Provider, Code string
-	// Status is the error's HTTP status, or 0.
+	// Status is the HTTP status, or 0.
 	Status int
+}
+
+// A Loss is a turn that ended in an error, or with no answer.
+type Loss struct {
+	Time time.Time
+	Kind Kind
+	Cause
+	// OutOfBalance reports whether the error is a 403 that speaks of a quota or a balance.
+	OutOfBalance bool
 	// Attempts and Lasted are those of the turn's last step.
 	Attempts int
 	Lasted   time.Duration
@@ -48,21 +56,28 @@ const MaxLost = 5
 // A Summary is what the logs say of a period.
 type Summary struct {
 	Totals
-	// Lost holds the latest lost turns, the newest first.
-	Lost []Loss
+	// Lost holds the latest turns that ended in an error, the newest first, and
+	// Mute the latest that are [Unanswered].
+	Lost, Mute []Loss
+	// Failures counts each failure that anyone retried, or that ended a turn.
+	Failures map[Cause]int
 	// LastRetry is when we last retried in the period, or zero.
 	LastRetry time.Time
+	// lastUnprotected is when the last [Unprotected] turn with an HTTP status ended, or zero.
+	lastUnprotected time.Time
 
 	// Logs counts the logs that were written in the period, and Older the rest.
 	Logs, Older int
 	// Of Logs, Unreadable are torn or damaged, and count as far as they could be
 	// read. Unknown are of a later format whose events differ, and add nothing.
-	Unreadable, Unknown int
+	// Ahead hold events that are dated in the future, and those do not count.
+	Unreadable, Unknown, Ahead int
 }
 
 func (s *Summary) add(other Summary) {
 	s.Turns += other.Turns
 	s.Rescued += other.Rescued
+	s.Unanswered += other.Unanswered
 	s.Exhausted += other.Exhausted
 	s.Unprotected += other.Unprotected
 	s.OtherErrors += other.OtherErrors
@@ -72,16 +87,34 @@ func (s *Summary) add(other Summary) {
 	s.Older += other.Older
 	s.Unreadable += other.Unreadable
 	s.Unknown += other.Unknown
-	s.keep(other.Lost...)
-	if other.LastRetry.After(s.LastRetry) {
-		s.LastRetry = other.LastRetry
+	s.Ahead += other.Ahead
+	s.Lost, s.Mute = latest(s.Lost, other.Lost...), latest(s.Mute, other.Mute...)
+	for cause, n := range other.Failures {
+		s.tally(cause, n)
 	}
+	s.LastRetry = newer(s.LastRetry, other.LastRetry)
+	s.lastUnprotected = newer(s.lastUnprotected, other.lastUnprotected)
 }
 
-func (s *Summary) keep(lost ...Loss) {
-	s.Lost = append(s.Lost, lost...)
-	slices.SortStableFunc(s.Lost, func(a, b Loss) int { return b.Time.Compare(a.Time) })
-	s.Lost = s.Lost[:min(len(s.Lost), MaxLost)]
+func (s *Summary) tally(cause Cause, n int) {
+	if s.Failures == nil {
+		s.Failures = map[Cause]int{}
+	}
+	s.Failures[cause] += n
+}
+
+// latest returns the newest [MaxLost] of both lists.
+func latest(lost []Loss, more ...Loss) []Loss {
+	lost = append(lost, more...)
+	slices.SortStableFunc(lost, func(a, b Loss) int { return b.Time.Compare(a.Time) })
+	return lost[:min(len(lost), MaxLost)]
+}
+
+func newer(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
 
 // readers is how many logs are read at once. Each may hold a line of [MaxLine].
@@ -91,13 +124,14 @@ const readers = 2
 // only if ctx ends: a log that cannot be read is counted as such.
 func Read(ctx context.Context, home string, since time.Time) (Summary, error) {
 	logs, sums := make(chan logFile), make([]Summary, readers)
+	period := newPeriod(since)
 	var reading sync.WaitGroup
 	for i := range sums {
 		reading.Go(func() {
 			lines := newLineReader()
 			defer lines.close()
 			for log := range logs {
-				sums[i].add(summarize(ctx, lines, log, since))
+				sums[i].add(summarize(ctx, lines, log, period))
 			}
 		})
 	}

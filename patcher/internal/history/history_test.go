@@ -57,6 +57,7 @@ func TestFiles(t *testing.T) {
 		"later, no turns":            {files{later: text(v7, strings.ReplaceAll(rescued, "turn/", "run/"))}, counts{0, 1, 0, 1}},
 		"later by its header only":   {files{plain: text(v7, "run/end {}")}, counts{0, 1, 0, 1}},
 		"later, a new fork":          {files{later: text(`{"type":"session","version":7,"isSeeded":true}`, rescued)}, counts{0, 1, 0, 1}},
+		"the SQLite store":           {files{plain: one, "../.segments/sessions.sqlite": "?", "../.segments/sessions.sqlite-wal": "?"}, counts{1, 2, 0, 1}},
 		"later, a new file":          {files{plain: one, "a/session.v7.cbor": "?"}, counts{0, 1, 0, 1}},
 	} {
 		sum := read(t, home(t, c.files), start)

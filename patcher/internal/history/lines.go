@@ -45,9 +45,15 @@ func (r *lineReader) read(ctx context.Context, log logFile, wanted func(start []
 	defer file.Close()
 	defer context.AfterFunc(ctx, func() { file.Close() })()
 
-	r.text.Reset(file)
+	if _, err := file.Seek(log.skip, io.SeekStart); err != nil {
+		return err
+	}
+	r.file.Reset(file)
+	r.text.Reset(r.file)
+	if log.skip > 0 {
+		r.skipPart(log.packed)
+	}
 	if log.packed {
-		r.file.Reset(file)
 		if err := r.unpacker.Reset(r.file); err != nil {
 			return err
 		}
@@ -75,6 +81,17 @@ func (r *lineReader) read(ctx context.Context, log logFile, wanted func(start []
 			return io.ErrUnexpectedEOF
 		}
 		return missed
+	}
+}
+
+// skipPart passes over the rest of a line or a zstd frame whose start was skipped.
+func (r *lineReader) skipPart(packed bool) {
+	mark := "\n"
+	if packed {
+		mark = "\x28\xB5\x2F\xFD"
+	}
+	for next, err := r.file.Peek(len(mark)); err == nil && string(next) != mark; next, err = r.file.Peek(len(mark)) {
+		_, _ = r.file.Discard(1) // Peek has it.
 	}
 }
 

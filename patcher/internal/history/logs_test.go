@@ -10,13 +10,15 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/zstd"
+
+	"dsh-retry-five/fixtures"
 )
 
 // These tests make logs by hand, for what the real releases cannot be made to
 // write. e2e/dsh reads logs that they did write.
 
 // start is when the period begins, and each log with it.
-var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+var start = time.Now().Add(-24 * time.Hour).Truncate(time.Second)
 
 const (
 	v4     = `{"type":"session","version":4,"isSeeded":false}`
@@ -48,12 +50,19 @@ func failedWith(fields string) string {
 	return `turn/end {"reason":{"kind":"error","error":{` + fields + "}}}\n"
 }
 
+// said is a reply that stands, with these blocks.
+func said(blocks string) string {
+	return `assistant/message {"message":{"content":[` + blocks + "]}}\n"
+}
+
 func attempt(tokens int) string {
 	return fmt.Sprintf(`assistant/attempt {"stream":[{"chunk":{"type":"usage","usage":{"inputTokens":%d}}}]}`+"\n", tokens)
 }
 
 // text returns a log whose events are a second apart.
-func text(header, events string) string {
+func text(header, events string) string { return textFrom(start, header, events) }
+
+func textFrom(start time.Time, header, events string) string {
 	lines := []string{header}
 	for line := range strings.Lines(events) {
 		name, data, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -78,9 +87,9 @@ func home(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
 	for name, content := range files {
 		name = filepath.Join(dir, "sessions", "group", name)
-		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
-		must(t, os.WriteFile(name, []byte(content), 0o644))
-		must(t, os.Chtimes(name, start, start.Add(time.Hour)))
+		fixtures.Check(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		fixtures.Check(t, os.WriteFile(name, []byte(content), 0o644))
+		fixtures.Check(t, os.Chtimes(name, start, start.Add(time.Hour)))
 	}
 	return dir
 }
@@ -88,7 +97,7 @@ func home(t *testing.T, files map[string]string) string {
 func read(t *testing.T, home string, since time.Time) Summary {
 	t.Helper()
 	sum, err := Read(t.Context(), home, since)
-	must(t, err)
+	fixtures.Check(t, err)
 	return sum
 }
 
@@ -96,11 +105,4 @@ func read(t *testing.T, home string, since time.Time) Summary {
 func readOne(t *testing.T, log string) Summary {
 	t.Helper()
 	return read(t, home(t, map[string]string{"a/session.v4.jsonl": log}), start)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

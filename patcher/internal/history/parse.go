@@ -2,11 +2,11 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,12 +32,16 @@ type parser struct {
 	inheriting bool
 }
 
+func newParser(log logFile, period *period) *parser {
+	return &parser{counter: counter{period: period, conversation: log.path}, later: log.format > knownFormat}
+}
+
 // summarize reads one log.
-func summarize(ctx context.Context, lines *lineReader, log logFile, since time.Time) Summary {
+func summarize(ctx context.Context, lines *lineReader, log logFile, period *period) Summary {
 	if log.foreign {
 		return Summary{Logs: 1, Unknown: 1}
 	}
-	p := &parser{counter: counter{since: since.UnixMilli()}, later: log.format > knownFormat}
+	p := newParser(log, period)
 	torn := lines.read(ctx, log, p.wanted, p.use) != nil
 
 	// If no turn ends though one should have, a later format has other names for them.
@@ -102,6 +106,8 @@ func (p *parser) counts(name []byte) bool {
 		p.watch(string(name))
 	}
 	switch string(name) {
+	case "assistant/message":
+		return p.step.doubted
 	case "turn/start", "turn/end", "step/start", "llm/retry", "assistant/attempt", "assistant/chunk", "request/context", "session/end-seed":
 		return true
 	}
@@ -113,6 +119,7 @@ func (p *parser) use(line []byte) {
 		p.begun = true
 		p.decode(bytes.TrimPrefix(line, []byte("\uFEFF")), &p.header)
 		p.inheriting = p.header.IsSeeded
+		p.conversation = cmp.Or(p.header.ID, p.conversation)
 		p.later = p.later || p.header.Version > knownFormat
 		return
 	}
