@@ -23,6 +23,7 @@ type invocation struct {
 	paths   []string // all that follows the command
 	output  string
 	days    string // as typed
+	minutes *int   // the patience to set, if any
 	options patcher.Options
 	lang    msg.Lang
 
@@ -63,10 +64,8 @@ func parseArgs(args []string) (*invocation, error) {
 	in.options.Route = patcher.Route(strings.ToLower(*route))
 	in.lang = language(*lang)
 	if words := flags.Args(); len(words) > 0 {
-		in.name, in.paths = words[0], rejoin(words[1:])
-	}
-	if len(in.paths) > 0 {
-		in.path = in.paths[0]
+		in.name = words[0]
+		in.setPaths(words[1:])
 	}
 	if err != nil {
 		return in, usage(describeFlagError(err))
@@ -74,10 +73,18 @@ func parseArgs(args []string) (*invocation, error) {
 	if *lang != "" && !strings.HasPrefix(strings.ToLower(*lang), string(in.lang)) {
 		return in, usage(msg.T("--lang takes en or zh, not %q", "--lang 只能是 en 或 zh，不能是 %q", *lang))
 	}
-	if in.showHelp = in.showHelp || in.name == "help" || in.name == ""; in.showHelp || in.showVersion {
+	in.showHelp = in.showHelp || in.name == "help" || in.name == ""
+	if in.showHelp || in.showVersion {
 		return in, nil
 	}
 	return in, in.check(flags)
+}
+
+func (in *invocation) setPaths(words []string) {
+	in.path, in.paths = "", rejoin(words)
+	if len(in.paths) > 0 {
+		in.path = in.paths[0]
+	}
 }
 
 func (in *invocation) check(flags *pflag.FlagSet) (err error) {

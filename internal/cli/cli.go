@@ -95,7 +95,7 @@ func (in *invocation) execute() (report result, code int, err error) {
 // errOutput is the one refusal that can follow a change, so it says if it did.
 func errOutput(err error, report result) *msg.Refusal {
 	hint := msg.T("nothing was changed; send the output somewhere else", "未做任何改动；请把输出改到别处")
-	if report.Report != nil && report.Changed {
+	if report.Report != nil && report.Changed || report.Patience != nil && report.Patience.Changed {
 		hint = msg.T("the command did its work, and only its report is lost", "命令本身已经完成，只是报告没能输出")
 	}
 	cause := msg.T("cannot write to standard output: %v", "无法写入标准输出：%v", cmp.Or(errors.Unwrap(err), err))

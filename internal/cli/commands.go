@@ -28,7 +28,8 @@ type command struct {
 type result struct {
 	*patcher.Report
 	*patcher.Diagnosis
-	History *patcher.HistoryReport `json:"history,omitzero"`
+	History  *patcher.HistoryReport  `json:"history,omitzero"`
+	Patience *patcher.PatienceReport `json:"patience,omitzero"`
 }
 
 // commands is in the order of the help.
@@ -75,6 +76,13 @@ var commands = []command{{
 	check:   checkHistory,
 	run:     runHistory,
 	text:    (*printer).history,
+}, {
+	name: "patience", operands: "[MINUTES] [ROOT]",
+	summary: msg.T("show or set how long to wait", "查看或设置耐心等待的时长"),
+	flags:   []string{"home"},
+	check:   checkPatience,
+	run:     runPatience,
+	text:    (*printer).patience,
 }, {
 	name: "restore", operands: "[ROOT]",
 	summary: msg.T("undo the patch", "回滚补丁"),

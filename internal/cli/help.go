@@ -17,10 +17,13 @@ ROOT is the install folder, its app.asar, a macOS .app, the dsh command, a
 folder that holds node_modules, or a Git checkout of the harness. Left out, it
 is the current folder, or else the install found on this computer.
 
+MINUTES is how long an outage the five retries are to outlast, from 1 to 120.
+0 goes back to the default, which is about 15 seconds.
+
 Flags:
   --route NAME   apply: auto (the default), archive, files, hook or source
   --route plugin apply, status, test, restore: a plugin that outlives updates
-  --home DIR     DSH's home, where the plugin goes (default: the one DSH uses)
+  --home DIR     DSH's home, with its settings (default: the one DSH uses)
   --dry-run      apply: print a diff and write nothing
   --no-test      apply, diagnose: skip the behaviour test
   --wait         apply, restore: wait for a running app to be quit
@@ -36,10 +39,13 @@ ROOT 可以是安装目录、其中的 app.asar、macOS 的 .app、dsh 命令、
 含 node_modules 的文件夹，或 Harness 的 Git 源码仓库。
 省略时先看当前文件夹，再在这台电脑上查找。
 
+MINUTES 是 5 次重试要撑过多少分钟的上游故障，可以是 1 到 120。
+0 表示恢复默认（约 15 秒）。
+
 选项：
   --route 方式   apply：auto（默认）、archive、files、hook 或 source
   --route plugin apply、status、test、restore：改用插件，DSH 更新后依然有效
-  --home 目录    DSH 数据目录，插件装在这里（默认与 DSH 所用的相同）
+  --home 目录    DSH 数据目录，插件和设置都在这里（默认与 DSH 所用的相同）
   --dry-run      apply：只显示差异，不写入任何文件
   --no-test      apply、diagnose：跳过行为测试
   --wait         apply、restore：等待正在运行的 DSH 退出

@@ -13,7 +13,7 @@ import (
 
 // dated FILE... writes each HOURS(N) as the time of a log's event, N hours ago.
 func dated(ts *testscript.TestScript, args []string) {
-	hours, now := regexp.MustCompile(`HOURS\((\d+)\)`), time.Now()
+	hours, now := regexp.MustCompile(`HOURS\((-?\d+)\)`), time.Now()
 	for _, name := range args {
 		text := hours.ReplaceAllStringFunc(ts.ReadFile(name), func(match string) string {
 			ago, _ := strconv.Atoi(hours.FindStringSubmatch(match)[1])
@@ -25,11 +25,15 @@ func dated(ts *testscript.TestScript, args []string) {
 
 // onescreen checks that the output and a prompt fit 80 columns and 24 lines.
 func oneScreen(ts *testscript.TestScript, _ []string) {
-	lines := strings.Split(ts.ReadFile("stdout"), "\n")
-	if len(lines) > 24 {
-		ts.Fatalf("%d lines", len(lines))
+	if lines := strings.Count(ts.ReadFile("stdout"), "\n") + 1; lines > 24 {
+		ts.Fatalf("%d lines", lines)
 	}
-	for _, line := range lines {
+	narrow(ts, nil)
+}
+
+// narrow checks that the output fits 80 columns.
+func narrow(ts *testscript.TestScript, _ []string) {
+	for line := range strings.SplitSeq(ts.ReadFile("stdout"), "\n") {
 		columns := 0
 		for _, r := range line {
 			columns++
