@@ -123,13 +123,13 @@ func TestThePackageInAProfile(t *testing.T) {
 
 	d.rewrite(filepath.Join(dir, "plugin.mjs"), `(?s).+`, wholeOlder)
 	d.rewrite(filepath.Join(dir, "package.json"), `"version": "\d+`, `"version": "0`)
-	d.says(d.status(), patcher.RetriesStale, true, `an older version of the package dsh-retry-five is at work in profile "web"`, "uninstall")
+	d.says(d.status(), patcher.RetriesStale, true, `an older version of the package dsh-retry-five is switched on in profile "web"`, "uninstall")
 	lists(d.status(), patcher.ByPackage, "package-outdated", true, true)
 	d.rewrite(filepath.Join(dir, "package.json"), `"version": "0`, `"version": "99`)
 	lists(d.status(), patcher.ByPackage, "package", true, false)
 
 	d.must(os.RemoveAll(dir))
-	d.says(d.status(), patcher.RetriesStale, false, "missing or cut short", "uninstall")
+	d.says(d.status(), patcher.RetriesStale, false, "missing or damaged", "uninstall")
 }
 
 func TestDiagnoseNamesOnlyDSHsOwnProfiles(t *testing.T) {

@@ -210,7 +210,7 @@ func TestPluginMakesAnAppsHomeAndKeepsAGivenOne(t *testing.T) {
 		t.Error("PluginSolves says no")
 	}
 	report := u.ok(patcher.Apply(ctx, root, viaPlugin))
-	if !strings.HasSuffix(report.Plugin.Home, "/dsh-desktop/harness") || report.Notes[0].Code != "home-unused" || u.rows() != usersRows {
+	if !strings.HasSuffix(report.Plugin.Home, "/dsh-desktop/harness") || !hasNote(report, "home-unused") || u.rows() != usersRows {
 		t.Errorf("%+v, %+v", report.Plugin, report.Notes)
 	}
 	u.expect(u.ok(patcher.Status(root)), patcher.PluginInstalled, true, "in-force")

@@ -23,8 +23,8 @@ type mix struct {
 	// patch, row and packaged say that a copy loads in every profile, and
 	// blocked that llm-retry may not.
 	patch, row, packaged, blocked bool
-	// doubt says that something else may keep the copy from being at work.
-	doubt bool
+	// refused is the state that is due where Apply would refuse to patch.
+	refused RetryState
 }
 
 type choices map[string]func(*mix)
@@ -37,7 +37,29 @@ func modules(pi, loop, retry rules.State) func(*mix) {
 	}
 }
 
-func row(state plugin.State, off, untested bool) func(*mix) {
+// checkout gives the state of the sources, and how many modules were built with a patch.
+func checkout(sources rules.State, built int, behind bool) func(*mix) {
+	return func(m *mix) {
+		if sources != rules.Unpatched {
+			modules(sources, sources, sources)(m)
+		}
+		m.app.Checkout, m.app.Built, m.app.Behind, m.app.LoopPatched = true, built, behind, built > 0
+		m.patch = built == 3 && !behind
+	}
+}
+
+func obstacle(code string, state RetryState) func(*mix) {
+	return func(m *mix) {
+		m.app.Obstacle = func() error { return msg.Refuse(code, msg.T("no", "不"), msg.T("mend it", "请修复")) }
+		m.refused = state
+	}
+}
+
+func failedTest(applying bool) func(*mix) {
+	return func(m *mix) { m.test, m.applying = &Tested{Outcome: "failed"}, applying }
+}
+
+func homeRow(state plugin.State, off, untested bool) func(*mix) {
 	return func(m *mix) {
 		m.home.Plugin, m.home.TurnedOff, m.home.Untested = state, off, untested
 		m.row = state != plugin.Incomplete && !off
@@ -54,7 +76,7 @@ func packaged(web plugin.State, on bool, others ...home.Profile) func(*mix) {
 func neighbour(kind install.Kind) func(*mix) {
 	return func(m *mix) {
 		m.home.Neighbours = append(m.home.Neighbours, install.Neighbour{Profile: "web", Package: "other", Kind: kind})
-		m.blocked = m.blocked || kind == install.Replaces || kind == install.Shadow && m.app.LoopPatched
+		m.blocked = m.blocked || kind == install.Replaces || kind == install.Shadow && m.app.LoopPatched && m.app.Whole()
 	}
 }
 
@@ -66,12 +88,19 @@ var dimensions = []choices{{
 	"llm-retry put back": modules(rules.Patched, rules.Patched, rules.Unpatched),
 	"an edited loop":     modules(rules.Patched, rules.Altered, rules.Patched),
 	"an inactive hook":   func(m *mix) { m.app.Held, m.app.HookInactive = []string{app.Hook}, true },
+	"a built checkout":   checkout(rules.Patched, 3, false),
+	"an unbuilt one":     checkout(rules.Patched, 0, false),
+	"a build that lags":  checkout(rules.Patched, 3, true),
+	"only the build":     checkout(rules.Unpatched, 3, false),
+	"older sources":      checkout(rules.Outdated, 0, false),
+	"no fit":             obstacle("no-fit", RetriesNoFit),
+	"a damaged backup":   obstacle("backup-damaged", RetriesBlocked),
 }, {
-	"the plugin":        row(plugin.Installed, false, false),
-	"an untested one":   row(plugin.Installed, false, true),
-	"an older plugin":   row(plugin.Outdated, false, false),
-	"part of a plugin":  row(plugin.Incomplete, false, false),
-	"a disabled plugin": row(plugin.Installed, true, false),
+	"the plugin":        homeRow(plugin.Installed, false, false),
+	"an untested one":   homeRow(plugin.Installed, false, true),
+	"an older plugin":   homeRow(plugin.Outdated, false, false),
+	"part of a plugin":  homeRow(plugin.Incomplete, false, false),
+	"a disabled plugin": homeRow(plugin.Installed, true, false),
 }, {
 	"the package":            packaged(plugin.Installed, true, home.Profile{Name: "desktop", Package: plugin.Absent}),
 	"an older package":       packaged(plugin.Outdated, true),
@@ -82,20 +111,19 @@ var dimensions = []choices{{
 	"llm-retry disabled":    func(m *mix) { m.home.Disabled, m.home.Everywhere, m.blocked = []string{"f"}, true, true },
 	"disabled in a profile": func(m *mix) { m.home.Disabled, m.blocked = []string{"f"}, true },
 	"no list":               func(m *mix) { m.home.Listless, m.blocked = []string{"f"}, true },
-	"an unread file":        func(m *mix) { m.home.Unread, m.blocked = []plugin.Unread{{File: "f"}}, true },
+	"an unread file":        func(m *mix) { m.home.Unread, m.blocked = []plugin.Fault{{File: "f"}}, true },
 	"llm-retry replaced":    neighbour(install.Replaces),
 	"a shadow":              neighbour(install.Shadow),
-}, {
-	"other retriers": func(m *mix) { neighbour(install.Capped)(m); neighbour(install.NewTurn)(m) },
+	"other retriers":        func(m *mix) { neighbour(install.Capped)(m); neighbour(install.NewTurn)(m) },
 }, {
 	"started before the patch": func(m *mix) {
-		m.app.Running, m.app.Started, m.app.Written, m.doubt = true, time.Unix(2, 0), time.Unix(3, 0), true
-		m.patch, m.app.Marked = false, m.app.Held != nil
+		m.app.Running, m.app.Started, m.app.Written = true, time.Unix(2, 0), time.Unix(3, 0)
 	},
 }, {
 	"--route plugin": func(m *mix) { m.plugin = true },
 }, {
-	"a failed test": func(m *mix) { m.test, m.doubt = &trial{Tested: &Tested{Outcome: "failed"}}, true },
+	"a failed test":  failedTest(false),
+	"a failed apply": failedTest(true),
 }}
 
 // eachMix takes one choice, or none, from each dimension.
@@ -114,22 +142,24 @@ func eachMix(m mix, name string, rest []choices, check func(string, mix)) {
 }
 
 // atWork returns the copy that makes the retries, or "".
-func (m mix) atWork() Provider {
-	startedPatched := m.app.LoopPatched && (!m.app.Running || !m.app.Whole())
+func (m mix) atWork() (by Provider) {
+	// A DSH that runs was started before a whole patch was written.
+	unpatchedAtStart := m.app.Running && m.patch && m.app.Held != nil
 	switch {
 	case m.blocked:
-	case m.patch:
-		return ByPatch
-	case startedPatched: // The others stand aside, for a patch that is not whole.
+	case m.app.LoopPatched && !unpatchedAtStart: // The others stand aside, even for a patch that is not whole.
+		by = either(m.patch, ByPatch, "")
 	case m.row:
-		return ByPlugin
+		by = ByPlugin
 	case m.packaged:
-		return ByPackage
+		by = ByPackage
 	}
-	return ""
+	// Test tries what is there. Apply tries this release's code, which only the installed plugin already is.
+	tested := m.plugin == (by != ByPatch) && (!m.applying || by == ByPlugin && m.home.Plugin == plugin.Installed)
+	return either(m.test != nil && tested, "", by)
 }
 
-func TestNoNoteContradictsTheVerdict(t *testing.T) {
+func TestVerdictOnEveryMix(t *testing.T) {
 	promises := regexp.MustCompile(`in force|6 requests|已生效|6 次`)
 	denies := regexp.MustCompile(`nothing is retried|decides what is retried|does not start|is not known|Remove it from the profile`)
 	var bare mix
@@ -143,7 +173,7 @@ func TestNoNoteContradictsTheVerdict(t *testing.T) {
 			app:  &app.App{Contents: new(install.Contents), Install: in, State: m.app},
 			home: &home.Home{State: m.home},
 		}
-		report := s.report(plan.Way{}, m.test)
+		report := s.report(plan.Way{}, m.result)
 		r, all := report.Retries, msg.Text{}
 		want := func(ok bool, what string) {
 			if !ok {
@@ -155,8 +185,14 @@ func TestNoNoteContradictsTheVerdict(t *testing.T) {
 		}
 		seen[r.By] = true
 
-		want(r.By == m.atWork() || r.By == "" && m.doubt, fmt.Sprintf("at work is %q, not %q", m.atWork(), r.By))
+		want(r.By == m.atWork(), fmt.Sprintf("at work is %q, not %q", m.atWork(), r.By))
 		want(r.InForce == (r.By != "") && r.InForce == strings.HasPrefix(r.Summary.EN, "Retries are in force"), "the summary disagrees")
+		if nothing := !m.plugin && !m.applying && m.home.Plugin == plugin.Absent && m.home.Profiles == nil; nothing && m.refused != "" {
+			want(r.State == m.refused && !strings.Contains(r.Next.EN, runApply.EN), "apply would refuse")
+		}
+		if m.applying {
+			want(!strings.Contains(r.Next.EN, runApply.EN) && !strings.Contains(r.Next.EN, addPlugin.EN), "the step that has just failed is next")
+		}
 		want(r.InForce || r.Next.EN != "", "there is no next step")
 		want(!strings.Contains(all.EN+all.ZH+r.Summary.EN+r.Summary.ZH+r.Next.EN+r.Next.ZH, "%!"), "a message is malformed")
 		if r.InForce {

@@ -139,9 +139,12 @@ func (p *printer) rollback(r result) {
 	}
 }
 
-func (p *printer) notes(r result) {
+// notes leaves out the verdict's own note if the verdict is printed too.
+func (p *printer) notes(r result, withVerdict bool) {
 	for _, note := range r.Notes {
-		p.line(msg.T("Note: %s", "注意：%s", note.Text))
+		if !withVerdict || !note.IsVerdict {
+			p.line(msg.T("Note: %s", "注意：%s", note.Text))
+		}
 	}
 }
 

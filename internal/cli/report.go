@@ -44,7 +44,7 @@ func (p *printer) applied(in *invocation, r result) {
 		p = in.log
 		p.line(msg.T("Dry run: nothing was written.", "试运行：未写入任何文件。"))
 		p.install(r)
-		p.notes(r)
+		p.notes(r, false)
 		return
 	case r.Changed:
 		p.line(headlinesOf(in).applied)
@@ -69,7 +69,7 @@ func (p *printer) applied(in *invocation, r result) {
 	if len(unverified) > 2 {
 		p.field(msg.Text{}, join(unverified[2:]))
 	}
-	p.notes(r)
+	p.notes(r, hindered)
 	if hindered {
 		p.line(r.Retries.Summary)
 		p.next(r)
@@ -88,7 +88,7 @@ func (p *printer) status(_ *invocation, r result) {
 		p.field(others, r.Retries.Checked)
 		p.rollback(r)
 	}
-	p.notes(r)
+	p.notes(r, true)
 	p.next(r)
 }
 
@@ -96,7 +96,7 @@ func (p *printer) tested(_ *invocation, r result) {
 	p.line(msg.T("The test passed.", "测试通过。"))
 	p.install(r)
 	p.test(r)
-	p.notes(r)
+	p.notes(r, false)
 }
 
 func (p *printer) restored(in *invocation, r result) {
@@ -111,7 +111,7 @@ func (p *printer) restored(in *invocation, r result) {
 	if r.Backup != nil && r.Backup.State != patcher.BackupGit {
 		p.rollback(r)
 	}
-	p.notes(r)
+	p.notes(r, false)
 }
 
 func (p *printer) diagnosed(in *invocation, r result) {
@@ -139,5 +139,5 @@ func (p *printer) preflight(r result) {
 		states = append(states, msg.T("%s %s", "%s %s", module.Package, moduleStates[module.State]))
 	}
 	p.line(msg.T("Now: %s.", "当前：%s。", join(states)))
-	p.notes(r)
+	p.notes(r, false)
 }

@@ -77,17 +77,11 @@ func (g *guide) tested(t *patcher.Tested) {
 	}
 }
 
-// toldOtherwise lists the notes whose facts the guide gives in its own words,
-// where the note would name a command or a flag.
-var toldOtherwise = []string{
-	"updates", "retry-disabled", "app-running", "macos-seal", "home-unused", "outdated", "incomplete", "hook-inactive",
-	"plugin-in-force", "plugin-listed", "plugin-restart", "plugin-unproven", "plugin-outdated", "plugin-incomplete",
-	"plugin-aside", "plugin-aside-outdated", "package", "package-off",
-}
-
+// notes shows those that neither the verdict nor the guide's own screens deal
+// with. The screens offer what is to be done about a copy of our code.
 func (g *guide) notes(r *patcher.Report) {
 	for _, note := range r.Notes {
-		if !slices.Contains(toldOtherwise, note.Code) && !slices.Contains(g.told, note) {
+		if !note.IsVerdict && note.About == "" && !slices.Contains(g.told, note) {
 			g.told = append(g.told, note)
 			g.say(msg.T("Note: %s", "注意：%s", note.Text))
 		}

@@ -153,7 +153,7 @@ func (g *guide) home(t *target) ending {
 	g.say(t.name())
 	g.indent("  ", t.place())
 	g.indent("  ", t.state())
-	for _, line := range t.packages() {
+	for _, line := range t.copies() {
 		g.indent("  ", line)
 	}
 

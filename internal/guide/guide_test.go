@@ -119,7 +119,7 @@ func TestEnterAloneTurnsOnThenChecksAndUndoes(t *testing.T) {
 	c := newComputer(t)
 	root := c.install("DSH Desktop", fixtures.Sample{})
 	term := c.guide()
-	answer(term, "", "DSH Desktop 0.5.0", root, "retries are OFF", "1 Turn retries on", "Patches", "keeps a backup")
+	answer(term, "", "DSH Desktop 0.5.0", root, "Retries are not in force", "1 Turn retries on", "Patches", "keeps a backup")
 	term.Expect("Not tested: no Node", keep, "1 Yes", "a row to DSH's configuration", "names of its plugins", "DeepSeek", choose)
 	c.holds(root, true, false)
 	term.Type(enter)
@@ -131,7 +131,7 @@ func TestEnterAloneTurnsOnThenChecksAndUndoes(t *testing.T) {
 	c.holds(root, true, true)
 
 	term = c.guide()
-	answer(term, "", "retries are ON (patch and plugin)", "1 Check")
+	answer(term, "", "Retries are in force: the files are patched", "The plugin stands aside", "1 Check")
 	term.Expect("Retries are on, but they could not be tested", billed)
 	term.Exit(0)
 
@@ -277,7 +277,7 @@ func TestBrokenPluginBehindThePatchIsOfferedAgain(t *testing.T) {
 	root, home := c.both()
 	c.check(os.Remove(filepath.Join(home, "retry-five/plugin.mjs")))
 	term := c.guide()
-	answer(term, "2", "retries are ON (patch)", "2 Keep retries on after updates")
+	answer(term, "2", "Retries are in force: the files are patched", "2 Keep retries on after updates")
 	answer(term, "", "1 Yes, add the plugin")
 	term.Expect(done)
 	term.Exit(0)
@@ -293,7 +293,7 @@ func TestAppImageIsCheckedInTheHomeThatIsTyped(t *testing.T) {
 	answer(term, "2", "only the plugin can serve it", "2 Check")
 	term.Expect("Folder:")
 	term.Type(home + enter)
-	answer(term, "", "holds no plugin", "retries are OFF")
+	answer(term, "", "holds no plugin", "What would you like")
 	answer(term, "", "AppImage", "1 Yes, add the plugin")
 	answer(term, "", unused)
 	term.Expect("Not tested", done)
@@ -364,7 +364,7 @@ func TestSeveralInstalls(t *testing.T) {
 	broken := c.install("three", fixtures.Sample{})
 	c.check(cmp.Or(c.command("apply", "--no-test", first).Run(), os.WriteFile(filepath.Join(broken, "resources/app.asar"), nil, 0o644)))
 	term := c.guide()
-	answer(term, "9", "1 DSH Desktop 1.0.0: retries are ON", first, "2 DSH Desktop 2.0.0: retries are OFF", `two\x1b[2J`, broken)
+	answer(term, "9", "1 DSH Desktop 1.0.0: Retries are in force", first, "2 DSH Desktop 2.0.0: Retries are not in force", `two\x1b[2J`, broken)
 	answer(term, "２", "not in the list") // as a Chinese input method types it
 	answer(term, "")
 	answer(term, "2", keep)
@@ -393,7 +393,7 @@ func TestAsksForTheFolder(t *testing.T) {
 		term.Type("nowhere" + enter)
 		term.Expect("nowhere does not exist", "Folder:")
 		term.Type(typed + enter)
-		answer(term, "q", "retries are OFF")
+		answer(term, "q", "Retries are not in force")
 		term.Exit(0)
 	}
 }
@@ -480,12 +480,12 @@ func TestChinese(t *testing.T) {
 	c.install("DSH", fixtures.Sample{})
 	term := c.guide()
 	answer(term, "5", "5 中文")
-	for _, texts := range [][]string{{"重试未开启", "开启重试", "English"}, {"加装插件", "DSH 数据目录"}, {"DSH 数据目录"}} {
+	for _, texts := range [][]string{{"重试未生效", "开启重试", "English"}, {"加装插件", "DSH 数据目录"}, {"DSH 数据目录"}} {
 		term.Expect(append(texts, "输入你的选择：")...)
 		term.Type(enter)
 	}
 	term.Expect("完成：重试已开启", "可能产生费用")
-	_, screen, _ := strings.Cut(term.Exit(0), "重试未开启")
+	_, screen, _ := strings.Cut(term.Exit(0), "重试未生效")
 	if english := regexp.MustCompile(`[a-z]+ [a-z]+ [a-z]+|%!|主目录`).FindString(screen); english != "" {
 		t.Errorf("%q is in:\n%s", english, screen)
 	}

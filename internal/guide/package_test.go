@@ -23,7 +23,7 @@ func TestSeesThePackageAndLeavesItToDSH(t *testing.T) {
 	root := c.addPackage(true)
 	before := fixtures.Snapshot(t, c.home)
 	term := c.guide()
-	answer(term, "", "retries are ON (package)", `profile "web": switched on`, "1 Check")
+	answer(term, "", "Retries are in force", `switched on in profile "web"`, "1 Check")
 	term.Expect("Retries are on")
 	term.Exit(0)
 
@@ -45,7 +45,7 @@ func TestSeesAPackageThatIsSwitchedOff(t *testing.T) {
 	c := newComputer(t)
 	c.addPackage(false)
 	term := c.guide()
-	answer(term, "q", "retries are OFF", `Plugins page for profile "web": not switched on`, "1 Turn retries on", "switch the package on in DSH's Plugins page")
+	answer(term, "q", "Retries are not in force", `switched off in profile "web"`, "1 Turn retries on", "switch the package on in DSH's Plugins page")
 	term.Exit(0)
 }
 
@@ -55,7 +55,7 @@ func TestSaysHowToUpgradeAnOlderPackage(t *testing.T) {
 	c.write("profiles/web/node_modules/dsh-retry-five/package.json", `{"name": "dsh-retry-five", "version": "0.9.0"}`)
 	c.write("profiles/web/node_modules/dsh-retry-five/plugin.mjs", "export function apply() {}\n")
 	term := c.guide()
-	answer(term, "", `profile "web": switched on, an older version`, "1 Bring retries up to date")
+	answer(term, "", `an older version of the package dsh-retry-five is switched on in profile "web"`, "1 Bring retries up to date")
 	term.Expect("-----", "Plugins page", "uninstall the package")
 	term.Exit(1)
 	c.holds(root, false, false)

@@ -64,9 +64,6 @@ func (t *target) plugged() bool {
 	return t.report.Plugin != nil && t.report.Plugin.State != patcher.PluginAbsent
 }
 
-// pluginWorks reports whether DSH will load the plugin.
-func (t *target) pluginWorks() bool { return t.report.Plugin != nil && t.report.Plugin.InForce }
-
 // pluginCurrent reports whether the home holds the whole of this program's plugin.
 func (t *target) pluginCurrent() bool {
 	return t.report.Plugin != nil && t.report.Plugin.State == patcher.PluginInstalled
@@ -82,19 +79,15 @@ func profilesOn(r *patcher.Report) (names []string) {
 	return names
 }
 
-// packages returns a line for each profile in which DSH has installed the package.
-func (t *target) packages() (lines []msg.Text) {
-	if t.report == nil {
+// copies returns what the report says of the plugin and the package, beside its verdict.
+func (t *target) copies() (lines []msg.Text) {
+	if t.report == nil || t.report.Retries == nil {
 		return nil
 	}
-	for _, p := range t.report.Packages {
-		state := msg.T("switched on", "已启用")
-		if !p.On {
-			state = msg.T("not switched on", "未启用")
-		} else if p.Outdated {
-			state = msg.T("switched on, an older version", "已启用，是旧版")
+	for _, note := range t.report.Notes {
+		if !note.IsVerdict && note.About != "" && note.About != patcher.ByPatch && note.About != t.report.Retries.By {
+			lines = append(lines, note.Fact)
 		}
-		lines = append(lines, msg.T("the package, in DSH's Plugins page for profile %q: %s", "DSH“插件”页面中的插件包（profile %q）：%s", p.Profile, state))
 	}
 	return lines
 }
@@ -117,18 +110,8 @@ func (t *target) state() msg.Text {
 		return msg.T("cannot be read", "无法读取")
 	case t.report.Retries == nil:
 		return msg.T("only the plugin can serve it", "只能使用插件")
-	case t.off() && len(profilesOn(t.report)) == 0:
-		return msg.T("retries are OFF", "重试未开启")
-	case t.report.Retries.By == patcher.ByPackage:
-		return msg.T("retries are ON (package)", "重试已开启（插件包）")
-	case !t.is(patcher.RetriesOn):
-		return t.report.Retries.Summary
-	case !t.pluginWorks():
-		return msg.T("retries are ON (patch)", "重试已开启（补丁）")
-	case t.report.Route == patcher.Plugin || !t.report.Patched:
-		return msg.T("retries are ON (plugin)", "重试已开启（插件）")
 	}
-	return msg.T("retries are ON (patch and plugin)", "重试已开启（补丁和插件）")
+	return t.report.Retries.Summary
 }
 
 // dropped returns the path that a terminal typed for a dragged folder. On macOS

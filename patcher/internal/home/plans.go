@@ -63,22 +63,9 @@ func (h *Home) install(found plan.Findings) (*plan.Plan, error) {
 		p.Shown = append(p.Shown, plan.Edit(e))
 	}
 	// With the plugin in place, all that is left to write is that it was tested.
-	if p.OnlyTidy = h.State.Plugin == plugin.Installed; !p.OnlyTidy {
-		p.Notes = installNotes
-	}
+	p.OnlyTidy = h.State.Plugin == plugin.Installed
 	return p, err
 }
-
-var installNotes = []plan.Note{{
-	// Only a profile that reloads by itself notices a new row, and none loads a module again.
-	Code: "plugin-restart", Text: msg.T(
-		"If DSH is running, quit it completely and start it again. That goes for a headless or SDK run too.",
-		"如果 DSH 正在运行，请完全退出后重新启动；headless 或 SDK 任务也需要重新启动。"),
-}, {
-	Code: "plugin-listed", Text: msg.T(
-		"DSH sends the names of its plugins, now with dsh-retry-five, along with requests to DeepSeek.",
-		"DSH 向 DeepSeek 发请求时会附带各插件的名称，其中现在有 dsh-retry-five。"),
-}}
 
 // Undo plans the removal of the plugin. The package is DSH's to remove.
 func (h *Home) Undo() (*plan.Plan, error) {

@@ -21,7 +21,7 @@ type Edit struct {
 // Install returns the edits, in order, that make the home hold the plugin whose
 // code is given. harness is the version that it goes onto, or "", and passed
 // says that the code has passed the test there.
-func (h *Home) Install(code []byte, harness string, passed bool) ([]Edit, error) {
+func (h *Contents) Install(code []byte, harness string, passed bool) ([]Edit, error) {
 	if h.foreign() {
 		return nil, errInTheWay(Folder)
 	}
@@ -40,7 +40,7 @@ func (h *Home) Install(code []byte, harness string, passed bool) ([]Edit, error)
 }
 
 // nextManifest keeps what is known of the code that is installed, if that stays.
-func (h *Home) nextManifest(code []byte, harness string, passed bool) manifest {
+func (h *Contents) nextManifest(code []byte, harness string, passed bool) manifest {
 	// The version is the layout's: the code is told apart by its bytes.
 	m := manifest{Name: packageName, Version: "1.0.0", Private: true, InstalledOn: harness}
 	switch stays := h.manifest.Name != "" && bytes.Equal(h.Module(), code); {
@@ -56,7 +56,7 @@ func (h *Home) nextManifest(code []byte, harness string, passed bool) manifest {
 }
 
 // withRow returns the patch file with our row in it, in place of any older one.
-func (h *Home) withRow() (string, error) {
+func (h *Contents) withRow() (string, error) {
 	r, err := h.row()
 	if err := cmp.Or(err, h.listErr); err != nil || h.list.loads(r) {
 		return h.list.text, err
@@ -78,7 +78,7 @@ func (h *Home) withRow() (string, error) {
 }
 
 // Remove returns the edits, in order, that take the plugin out of the home.
-func (h *Home) Remove() ([]Edit, error) {
+func (h *Contents) Remove() ([]Edit, error) {
 	// Our row may be all that is left, as a comment in a file that stops DSH.
 	if h.foreign() || h.absent() && !strings.Contains(h.list.text, addedMark) {
 		return nil, nil
@@ -94,7 +94,7 @@ func (h *Home) Remove() ([]Edit, error) {
 
 // withoutRow returns the patch file less our row, or nil for no file. It is
 // never left without a list, since DSH would not start.
-func (h *Home) withoutRow() ([]byte, error) {
+func (h *Contents) withoutRow() ([]byte, error) {
 	if h.files[PatchFile] == nil {
 		return nil, nil
 	}
@@ -119,7 +119,7 @@ func (h *Home) withoutRow() ([]byte, error) {
 }
 
 // edits returns what it takes for the home to hold just the files in next.
-func (h *Home) edits(next map[string][]byte) (edits []Edit, err error) {
+func (h *Contents) edits(next map[string][]byte) (edits []Edit, err error) {
 	for _, name := range Files {
 		old := h.files[name]
 		if bytes.Equal(old, next[name]) && (old == nil) == (next[name] == nil) {

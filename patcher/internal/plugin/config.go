@@ -25,18 +25,18 @@ type Config struct {
 	// Listless names the files that are empty or all comments. DSH does not start with one.
 	Listless []string
 	// Unread lists the files that are beyond us, though DSH may read them.
-	Unread   []Unread
+	Unread   []Fault
 	Profiles []Profile
 }
 
-// Unread is a patch file that cannot be read, and why.
-type Unread struct {
+// A Fault is a file, and what is wrong with it.
+type Fault struct {
 	File string
 	Why  msg.Text
 }
 
 // Config reads the profiles, and weighs them with the home's own patch file.
-func (h *Home) Config() (c Config) {
+func (h *Contents) Config() (c Config) {
 	c.add(PatchFile, h.files[PatchFile], h.list, h.listErr)
 	off, decided := turnsOff(h.list.rows(), retryID, retryPackage)
 	if off {
@@ -63,9 +63,9 @@ func (h *Home) Config() (c Config) {
 // add takes note of what [readList] has returned.
 func (c *Config) add(name string, data []byte, l *list, err error) {
 	if why, ok := errors.AsType[reason](err); ok {
-		c.Unread = append(c.Unread, Unread{name, why.Text})
+		c.Unread = append(c.Unread, Fault{name, why.Text})
 	} else if err != nil {
-		c.Unread = append(c.Unread, Unread{name, msg.T("it cannot be opened", "无法打开该文件")})
+		c.Unread = append(c.Unread, Fault{name, msg.T("it cannot be opened", "无法打开该文件")})
 	} else if data != nil && l.root == nil {
 		c.Listless = append(c.Listless, name)
 	}

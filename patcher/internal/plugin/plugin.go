@@ -67,8 +67,8 @@ const (
 // Whole reports whether all of some release's plugin is there.
 func (s State) Whole() bool { return s == Installed || s == Outdated }
 
-// A Home is a DSH home as it was read.
-type Home struct {
+// Contents is what a DSH home held when it was read.
+type Contents struct {
 	// Dir is its real path. The folder need not exist.
 	Dir string
 
@@ -79,9 +79,9 @@ type Home struct {
 }
 
 // Read reads the home whose real path is dir. With an error, the result is of
-// use only for its [Home.Config].
-func Read(dir string) (*Home, error) {
-	h := &Home{Dir: dir, files: map[string][]byte{}}
+// use only for its [Contents.Config].
+func Read(dir string) (*Contents, error) {
+	h := &Contents{Dir: dir, files: map[string][]byte{}}
 	var rows []byte
 	if rows, h.list, h.listErr = readList(dir, PatchFile); rows != nil {
 		h.files[PatchFile] = rows
@@ -130,24 +130,24 @@ func errInTheWay(name string) error {
 }
 
 // Module returns the plugin's code as it is installed, or nil.
-func (h *Home) Module() []byte { return h.files[ModuleFile] }
+func (h *Contents) Module() []byte { return h.files[ModuleFile] }
 
 // Knows reports whether the plugin was installed on that version of the
 // harness, or has passed the test on it since.
-func (h *Home) Knows(harness string) bool {
+func (h *Contents) Knows(harness string) bool {
 	return h.manifest.InstalledOn == harness || slices.Contains(h.manifest.TestedOn, harness)
 }
 
 // Err returns why the patch file cannot be read, or nil.
-func (h *Home) Err() error { return h.listErr }
+func (h *Contents) Err() error { return h.listErr }
 
-func (h *Home) row() (row, error) {
+func (h *Contents) row() (row, error) {
 	return newRow(filepath.ToSlash(filepath.Join(h.Dir, ModuleFile)))
 }
 
 // foreign reports whether the folder holds someone else's files by our names.
 // Where no manifest gives a name, our row or the module's first line must vouch for them.
-func (h *Home) foreign() bool {
+func (h *Contents) foreign() bool {
 	switch {
 	case h.manifest.Name != "":
 		return h.manifest.Name != packageName
@@ -160,7 +160,7 @@ func (h *Home) foreign() bool {
 }
 
 // hasRow reports whether the patch file loads the module, as far as can be told.
-func (h *Home) hasRow() bool {
+func (h *Contents) hasRow() bool {
 	r, err := h.row()
 	if err == nil && h.listErr != nil {
 		_, url := cutVerbatim(string(h.files[PatchFile]))
@@ -170,13 +170,13 @@ func (h *Home) hasRow() bool {
 }
 
 // absent reports whether the home holds nothing of ours.
-func (h *Home) absent() bool {
+func (h *Contents) absent() bool {
 	named := slices.ContainsFunc(h.list.entries(), entry.ours) || h.listErr != nil && bytes.Contains(h.files[PatchFile], []byte("/"+ModuleFile))
 	return h.foreign() || h.Module() == nil && h.files[ManifestFile] == nil && !named
 }
 
 // State compares the home with the plugin whose code is given.
-func (h *Home) State(code []byte) State {
+func (h *Contents) State(code []byte) State {
 	switch {
 	case h.absent():
 		return Absent
@@ -201,7 +201,7 @@ func stateOf(module, code []byte) State {
 }
 
 // TurnedOff reports whether a later row of the user's disables the plugin.
-func (h *Home) TurnedOff() bool {
+func (h *Contents) TurnedOff() bool {
 	entries, rows := h.list.entries(), h.list.rows()
 	if len(entries) == 0 {
 		return false

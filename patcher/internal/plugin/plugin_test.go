@@ -19,7 +19,7 @@ type files map[string]string
 var code = []byte("// Written by dsh-retry-five.\nexport const name = 'retry-five'\nexport function apply() {\n}\n")
 
 // write puts the files in dir, and returns the home as it then is.
-func write(t *testing.T, dir string, all files) *Home {
+func write(t *testing.T, dir string, all files) *Contents {
 	t.Helper()
 	for name, data := range all {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
@@ -31,7 +31,7 @@ func write(t *testing.T, dir string, all files) *Home {
 }
 
 // carryOut makes the edits, and returns the home as it then is.
-func carryOut(t *testing.T, dir string, edits []Edit) *Home {
+func carryOut(t *testing.T, dir string, edits []Edit) *Contents {
 	t.Helper()
 	all := files{}
 	for _, e := range edits {
@@ -44,7 +44,7 @@ func carryOut(t *testing.T, dir string, edits []Edit) *Home {
 	return write(t, dir, all)
 }
 
-func installed(t *testing.T, dir string, all files) *Home {
+func installed(t *testing.T, dir string, all files) *Contents {
 	t.Helper()
 	edits, err := write(t, dir, all).Install(code, "0.2.1", false)
 	must(t, err)

@@ -3,11 +3,11 @@ package plugin
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"path"
 	"slices"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/mod/semver"
 )
 
 // packageVersion is the version of the package that goes with this program.
@@ -62,14 +62,8 @@ func (p Profile) State(code []byte) State {
 		return Absent
 	}
 	state := stateOf(p.Module, code)
-	if state == Outdated && slices.Compare(numbers(p.Version), numbers(packageVersion)) > 0 {
+	if state == Outdated && semver.Compare("v"+p.Version, "v"+packageVersion) > 0 {
 		return Installed
 	}
 	return state
-}
-
-func numbers(version string) []int {
-	n := make([]int, 3)
-	_, _ = fmt.Sscanf(version, "%d.%d.%d", &n[0], &n[1], &n[2]) // What is missing counts as 0.
-	return n
 }
