@@ -90,7 +90,7 @@ func reportPatience(at *site, root string, opts Options) *PatienceReport {
 		r.Summary = msg.T("No patience is set: the five retries outlast an outage of about %s.", "未设置耐心等待：5 次重试能撑过约 %s的上游故障。", outage)
 	}
 	if state.Unusable != (msg.Text{}) {
-		r.Notes = append(r.Notes, Note{"patience-unusable", msg.T("%s has no effect: %s. Setting the patience writes it anew.",
+		r.Notes = append(r.Notes, Note{Code: "patience-unusable", Text: msg.T("%s has no effect: %s. Setting the patience writes it anew.",
 			"%s 不起作用：%s。重新设置耐心等待即可重写该文件。", r.File, state.Unusable)})
 	}
 	if state.Minutes > 0 {
@@ -103,7 +103,7 @@ func reportPatience(at *site, root string, opts Options) *PatienceReport {
 func obstaclesToPatience(root string, opts Options) []Note {
 	status, err := StatusWith(root, Options{Route: Plugin, Home: opts.Home})
 	if err != nil || !status.Retries.InForce {
-		return []Note{{"not-in-force", msg.T(`Patience works only while retries are on, and they may not be. Run "dsh-retry-five status".`,
+		return []Note{{Code: "not-in-force", Text: msg.T(`Patience works only while retries are on, and they may not be. Run "dsh-retry-five status".`,
 			"耐心等待只在重试生效时起作用，而目前重试可能并未生效。请运行“dsh-retry-five status”。")}}
 	}
 	return nil
