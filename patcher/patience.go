@@ -90,6 +90,8 @@ func reportPatience(at *site, root string, opts Options) *PatienceReport {
 		r.Summary = msg.T("No patience is set: the five retries outlast an outage of about %s.", "未设置耐心等待：5 次重试能撑过约 %s的上游故障。", outage)
 	}
 	if state.Unusable != (msg.Text{}) {
+		r.Summary = msg.T("The patience file cannot be used, so the five retries outlast an outage of only about %s.",
+			"耐心等待的设置文件无法使用，因此 5 次重试只能撑过约 %s的上游故障。", outage)
 		r.Notes = append(r.Notes, Note{Code: "patience-unusable", Text: msg.T("%s has no effect: %s. Setting the patience writes it anew.",
 			"%s 不起作用：%s。重新设置耐心等待即可重写该文件。", r.File, state.Unusable)})
 	}

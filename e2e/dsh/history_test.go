@@ -26,9 +26,10 @@ const secret = "hunter2"
 // A past is what history should say of a home, apart from the number of turns.
 type past struct {
 	Rescued, Exhausted, Unprotected, OtherErrors int
+	Unanswered                                   int
 	Retries, WastedTokens                        int
 	Logs, Unreadable, Unknown                    int
-	Lost                                         []lostTurn
+	Lost, UnansweredTurns                        []lostTurn
 }
 
 type lostTurn struct {
@@ -42,7 +43,7 @@ func (p *past) lose(count *int, turn lostTurn) {
 }
 
 // check runs the program in every way that shows the history, and compares.
-func (p *past) check(t *testing.T, a dshtest.App, u dshtest.User) {
+func (p *past) check(t *testing.T, a dshtest.App, u dshtest.User) (shown string) {
 	t.Helper()
 	run := func(args ...string) string {
 		t.Helper()
@@ -65,29 +66,31 @@ func (p *past) check(t *testing.T, a dshtest.App, u dshtest.User) {
 			Turns int
 		}
 	}
-	dshtest.Check(t, json.Unmarshal([]byte(run("history", "--json")), &got))
+	fixtures.Check(t, json.Unmarshal([]byte(run("history", "--json")), &got))
 	if got, want := fmt.Sprintf("%+v", got.History.past), fmt.Sprintf("%+v", *p); got != want {
 		t.Fatalf("history says\n%s, want\n%s", got, want)
 	}
 	if want := turnsIn(t, logsOf(t, u)); got.History.Turns != want {
 		t.Errorf("history counts %d turns, want %d", got.History.Turns, want)
 	}
-	t.Log("\n" + run("history") + run("history", "--lang", "zh"))
+	shown = run("history") + run("history", "--lang", "zh")
+	t.Log("\n" + shown)
 	if text, want := run("diagnose", "--no-test"), fmt.Sprintf("rescued %d, exhausted %d,", p.Rescued, p.Exhausted); !strings.Contains(text, want) {
 		t.Errorf("diagnose lacks %q:\n%s", want, text)
 	}
+	return shown
 }
 
 // logsOf returns the text of every log in a home, the files that a migration left included.
 func logsOf(t *testing.T, u dshtest.User) string {
 	names, err := filepath.Glob(filepath.Join(u.Home, "sessions", "*", "*", "*.zstd"))
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	var text []byte
 	for _, name := range names {
 		packed, err := os.ReadFile(name)
-		dshtest.Check(t, err)
+		fixtures.Check(t, err)
 		text, err = zstd.DecodeTo(text, packed)
-		dshtest.Check(t, err)
+		fixtures.Check(t, err)
 	}
 	return string(text)
 }
@@ -104,7 +107,7 @@ func turnsIn(t *testing.T, logs string) int {
 	seen := map[end]bool{}
 	for line := range strings.Lines(logs) {
 		var event end
-		if dshtest.Check(t, json.Unmarshal([]byte(line), &event)); event.Type == "turn/end" {
+		if fixtures.Check(t, json.Unmarshal([]byte(line), &event)); event.Type == "turn/end" {
 			seen[event] = true
 		}
 	}
@@ -125,6 +128,10 @@ var breaksOff = dshtest.Stream(
 var cutCall = dshtest.Stream(dshtest.Delta(dshtest.Object{"tool_calls": []dshtest.Object{
 	{"index": 0, "id": "call_cut", "type": "function", "function": dshtest.Object{"name": "read", "arguments": `{"file_path": `}},
 }}, "tool_calls"), billed)
+
+// onlyThinks is a doubtful reply with no answer in it.
+var onlyThinks = dshtest.Stream(
+	dshtest.Delta(dshtest.Object{"role": "assistant", "reasoning_content": secret + " in a thought"}, nil), dshtest.Delta(dshtest.Object{}, "stop"))
 
 // delegating returns a model that gives the first replies, then hands a task to
 // a subagent through tool, and then answers. The subagent gets child each time.
@@ -153,8 +160,9 @@ func finish(t *testing.T, a dshtest.App, u dshtest.User, m *dshtest.Model, args 
 func TestHistory(t *testing.T) {
 	t.Parallel()
 	dshtest.SideBySide(t, map[string]func(*testing.T){
-		"of a home":             dshtest.On(fixtures.V021, historyOfAHome),
-		"of an expired sign-in": historyOfAnExpiredSignIn,
+		"of a home":                  dshtest.On(fixtures.V021, historyOfAHome),
+		"of a relay with no balance": dshtest.On(fixtures.V021, historyOfARelay),
+		"of an expired sign-in":      historyOfAnExpiredSignIn,
 	})
 }
 
@@ -163,12 +171,12 @@ func historyOfAHome(t *testing.T, a dshtest.App) {
 	u, want := c.User, &past{}
 
 	// With the plugin as an earlier release stored it, and a subagent.
-	dshtest.Check(t, stored.Second.Plugin(u.Home))
+	fixtures.Check(t, stored.Second.Plugin(u.Home))
 	finish(t, a, u, delegating(t, "subagent", dshtest.Answer("helped"), breaksOff), secret+" in a prompt")
 	*want = past{Rescued: 1, Retries: 1, WastedTokens: 107, Logs: 2}
 	want.check(t, a, u)
 	saved, err := filepath.Glob(filepath.Join(u.Home, "sessions", "*", "session-*"))
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	c.id = filepath.Base(saved[0])
 	a.Plugin(t, u, "restore")
 
@@ -186,6 +194,13 @@ func historyOfAHome(t *testing.T, a dshtest.App) {
 	want.WastedTokens += (1 + 6) * 107
 	want.Logs++
 	want.lose(&want.Exhausted, lostTurn{"loopback", "PI_AI_ERROR", "unclear", 6})
+	want.check(t, a, u)
+
+	// The third doubtful reply stands.
+	finish(t, a, u, dshtest.Serve(t, onlyThinks), "think")
+	want.Retries += 2
+	want.Logs++
+	want.Unanswered, want.UnansweredTurns = 1, []lostTurn{{"loopback", "DOUBTFUL_REPLY", "no-answer", 3}}
 	want.check(t, a, u)
 	a.RetryFive(t, "restore")
 
@@ -214,6 +229,24 @@ func historyOfAHome(t *testing.T, a dshtest.App) {
 	}
 }
 
+func historyOfARelay(t *testing.T, a dshtest.App) {
+	u := dshtest.NewUser(t)
+	a.Plugin(t, u, "apply", "--no-test")
+	m := dshtest.Serve(t, dshtest.Status(502), dshtest.Error(403, "用户额度不足: "+dshtest.Refusal))
+	a.Start(t, u, m, "hello").Ends(t, dshtest.FailsAfter(6))
+
+	// A copy of the conversation adds a log, and nothing else.
+	groups, err := filepath.Glob(filepath.Join(u.Home, "sessions", "*"))
+	fixtures.Check(t, err)
+	fixtures.Check(t, os.CopyFS(groups[0]+" - Copy", os.DirFS(groups[0])))
+	want := &past{Retries: 5, Logs: 2}
+	want.lose(&want.Exhausted, lostTurn{"loopback", "AUTH", "balance", 6})
+	const counts = "      5  loopback  AUTH (HTTP 403)\n      1  loopback  SERVER (HTTP 502)\n"
+	if shown := want.check(t, a, u); !strings.Contains(shown, counts) {
+		t.Errorf("history lacks\n%s", counts)
+	}
+}
+
 // DSH answers a signed-in account's 401 by signing out, which cancels the task.
 func historyOfAnExpiredSignIn(t *testing.T) {
 	a, u := unpatched(t), dshtest.NewUser(t)
@@ -232,7 +265,7 @@ func historyOfAnExpiredSignIn(t *testing.T) {
 - { id: agent-default-model, config: { provider: deepseek-account, model: deepseek-flash } }
 `, origin)
 	signIn := "{ version: 1, records: { deepseek-account-platform/default: { kind: grant, payload: { version: 1, token: made-up, issuer: '" + origin + "' } } } }"
-	dshtest.Check(t, os.WriteFile(filepath.Join(u.Home, ".credentials.yaml"), []byte(signIn), 0o600))
+	fixtures.Check(t, os.WriteFile(filepath.Join(u.Home, ".credentials.yaml"), []byte(signIn), 0o600))
 	run := a.Start(t, u, m, "hello")
 	_ = run.Cmd.Wait() // The log says how it ended.
 	if logs := logsOf(t, u); !strings.Contains(logs, "deepseek-account/signed-out") {
