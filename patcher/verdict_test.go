@@ -173,7 +173,7 @@ func TestVerdictOnEveryMix(t *testing.T) {
 			app:  &app.App{Contents: new(install.Contents), Install: in, State: m.app},
 			home: &home.Home{State: m.home},
 		}
-		report := s.report(plan.Way{}, m.result)
+		report := s.report(plan.Route{}, m.result)
 		r, all := report.Retries, msg.Text{}
 		want := func(ok bool, what string) {
 			if !ok {

@@ -11,21 +11,21 @@ import (
 )
 
 // Choose is [Home.Current]: there is nothing to choose from, or to wait for.
-func (h *Home) Choose(string, bool) (plan.Way, error) { return h.Current() }
+func (h *Home) Choose(string, bool) (plan.Route, error) { return h.Current() }
 
-// Current returns the plugin, the only way into a home.
-func (h *Home) Current() (plan.Way, error) {
-	way := plan.Way{Name: "plugin", Why: msg.T("asked for with --route", "由 --route 指定"), Trial: h.Trial, Plan: h.install}
+// Current returns the plugin, the only route into a home.
+func (h *Home) Current() (plan.Route, error) {
+	route := plan.Route{Name: "plugin", Why: msg.T("asked for with --route", "由 --route 指定"), Targets: h.Targets, Plan: h.install}
 	if h.State.Plugin != plugin.Absent {
-		way.InUse, way.Why = true, msg.T("the home holds the plugin", "DSH 数据目录中装有插件")
+		route.InUse, route.Why = true, msg.T("the home holds the plugin", "DSH 数据目录中装有插件")
 	}
-	return way, h.files.Err()
+	return route, h.files.Err()
 }
 
-// Trial leaves out any patch in the install. The plugin would stand aside for
+// Targets leaves out any patch in the install. The plugin would stand aside for
 // it, and the test would say nothing of what is left after an update. As things
 // stand, it takes the package where DSH loads that and not the home's row.
-func (h *Home) Trial(pending bool) (subject, control selftest.Target, err error) {
+func (h *Home) Targets(pending bool) (subject, control selftest.Target, err error) {
 	code := h.packaged
 	switch {
 	case pending:

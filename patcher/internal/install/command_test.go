@@ -140,10 +140,10 @@ func TestTheLikeliestInstallIsChosen(t *testing.T) {
 		files{"custom/DSH.exe": "", "usual/resources/app.asar": "", "chat/Chat.exe": "", "chat/resources/app/package.json": "{}"})
 	alone(t, home)
 	at := func(name string) string { return filepath.Join(home, name) }
-	var places []string
+	var folders []string
 	expect := func(want string) {
 		t.Helper()
-		if in, err := discover(places, currentUser().searches()...); err != nil || !strings.HasPrefix(in.Root, at(want)) {
+		if in, err := discover(folders, currentUser().searches()...); err != nil || !strings.HasPrefix(in.Root, at(want)) {
 			t.Fatalf("got %+v, %v; want %s", in, err, want)
 		}
 	}
@@ -159,7 +159,7 @@ func TestTheLikeliestInstallIsChosen(t *testing.T) {
 	expect("custom")
 	t.Chdir(at("here"))
 	expect("here")
-	places = []string{at("usual")}
+	folders = []string{at("usual")}
 	expect("usual")
 
 	var all []string

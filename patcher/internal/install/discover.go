@@ -9,8 +9,8 @@ import (
 	"dsh-retry-five/patcher/msg"
 )
 
-// usualPlaces lists the folders that the installers for goos choose by default.
-func usualPlaces(goos string, getenv func(string) string) []string {
+// usualFolders lists the folders that the installers for goos choose by default.
+func usualFolders(goos string, getenv func(string) string) []string {
 	var parents []string
 	add := func(variable, sub string) {
 		if dir := getenv(variable); dir != "" {
@@ -31,13 +31,13 @@ func usualPlaces(goos string, getenv func(string) string) []string {
 	default:
 		parents = []string{"/opt", "/usr/lib"}
 	}
-	var places []string
+	var folders []string
 	for _, parent := range parents {
 		for _, name := range names {
-			places = append(places, filepath.Join(parent, name))
+			folders = append(folders, filepath.Join(parent, name))
 		}
 	}
-	return places
+	return folders
 }
 
 // A search returns the installs in one kind of place. It passes over what it cannot read.
@@ -55,8 +55,8 @@ func All() []*Install {
 	if in, _ := inCurrentFolder(); in != nil {
 		all = append(all, in)
 	}
-	for _, place := range usualPlaces(hostOS, u.getenv) {
-		if in, _ := appAt(place); in != nil {
+	for _, folder := range usualFolders(hostOS, u.getenv) {
+		if in, _ := appAt(folder); in != nil {
 			all = append(all, in)
 		}
 	}
@@ -67,14 +67,14 @@ func All() []*Install {
 }
 
 // discover returns the current folder if it is an install, else the only app
-// among places, else the only install of the first search that finds any.
-func discover(places []string, searches ...search) (*Install, error) {
+// among folders, else the only install of the first search that finds any.
+func discover(folders []string, searches ...search) (*Install, error) {
 	if in, err := inCurrentFolder(); in != nil || err != nil {
 		return in, err
 	}
 	var found []*Install
-	for _, place := range places {
-		in, err := appAt(place)
+	for _, folder := range folders {
+		in, err := appAt(folder)
 		if err != nil {
 			return nil, err
 		} else if in != nil {
@@ -145,9 +145,9 @@ func inCurrentFolder() (*Install, error) {
 	return in, err
 }
 
-// appAt returns the app that the folder place is the top of or a part of, or nil.
-func appAt(place string) (*Install, error) {
-	dir, err := filepath.EvalSymlinks(place)
+// appAt returns the app that folder is the top of or a part of, or nil.
+func appAt(folder string) (*Install, error) {
+	dir, err := filepath.EvalSymlinks(folder)
 	if absent(err) {
 		return nil, nil
 	} else if err != nil {
@@ -163,16 +163,16 @@ func appAt(place string) (*Install, error) {
 // otherApps returns the apps that the registry knows or that are running.
 // Their names say nothing, so each must hold the harness.
 func (u user) otherApps() []*Install {
-	places := registeredPlaces()
+	folders := registeredFolders()
 	for _, p := range processes() {
 		if filepath.IsAbs(p.exe) && !p.foreignTo(u) {
-			places = append(places, filepath.Dir(p.exe))
+			folders = append(folders, filepath.Dir(p.exe))
 		}
 	}
-	slices.Sort(places)
+	slices.Sort(folders)
 	var apps []*Install
-	for _, place := range slices.Compact(places) {
-		if in, _ := appAt(place); in != nil {
+	for _, folder := range slices.Compact(folders) {
+		if in, _ := appAt(folder); in != nil {
 			apps = append(apps, in)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"dsh-retry-five/patcher/msg"
 )
 
-// A Home is where a harness keeps its profiles, conversations and settings.
-type Home struct {
+// A HomeDir is where a harness keeps its profiles, conversations and settings.
+type HomeDir struct {
 	// Dir is absolute, with links resolved. The folder need not exist yet.
 	Dir string
 	// Label names it without an absolute path, such as "~/.dsh" or "$DSH_HOME".
@@ -29,7 +29,7 @@ var giveHome = msg.T("add --home with the folder that DSH uses as DSH_HOME, whic
 // that we do not know, that is DSH_HOME, else the only home that the user has.
 //
 // in and c may be nil.
-func FindHome(typed string, in *Install, c *Contents) (Home, error) {
+func FindHome(typed string, in *Install, c *Contents) (HomeDir, error) {
 	u := currentUser()
 	if typed != "" {
 		dir, err := resolveTyped(typed, msg.T("correct the path or, if it is to be a new home, make the folder first",
@@ -53,11 +53,11 @@ func FindHome(typed string, in *Install, c *Contents) (Home, error) {
 	}
 	switch len(labels) {
 	case 0:
-		return Home{}, msg.Refuse("home-needed", msg.T("found no DSH home", "没有找到 DSH 数据目录"), giveHome)
+		return HomeDir{}, msg.Refuse("home-needed", msg.T("found no DSH home", "没有找到 DSH 数据目录"), giveHome)
 	case 1:
 		return home, nil
 	}
-	return Home{}, msg.Refuse("home-needed",
+	return HomeDir{}, msg.Refuse("home-needed",
 		msg.T("found %d DSH homes:\n  %s", "找到 %d 个 DSH 数据目录：\n  %s", len(labels), strings.Join(labels, "\n  ")), giveHome)
 }
 
@@ -65,9 +65,9 @@ func FindHome(typed string, in *Install, c *Contents) (Home, error) {
 func HomeConfigured() bool { return currentUser().configuredHome().Dir != "" }
 
 // productHome returns the home that the install would use, if we know the product.
-func (u user) productHome(in *Install, c *Contents) Home {
+func (u user) productHome(in *Install, c *Contents) HomeDir {
 	if in == nil {
-		return Home{}
+		return HomeDir{}
 	}
 	shared := cmp.Or(u.configuredHome(), u.dotHome(".dsh"))
 	if !in.IsApp() {
@@ -94,38 +94,38 @@ func (u user) productHome(in *Install, c *Contents) Home {
 	case p.Name == "dsh-desktop":
 		return u.desktopHome(p.Name)
 	}
-	return Home{}
+	return HomeDir{}
 }
 
 // knownHomes lists the homes of the products that we know, whether they exist or not.
-func (u user) knownHomes() (homes []Home) {
-	for _, home := range []Home{
+func (u user) knownHomes() (homes []HomeDir) {
+	for _, home := range []HomeDir{
 		u.dotHome(".dsh"), u.configuredHome(), u.desktopHome("dsh-desktop"), u.chosenHome("DSH Desktop"),
 		u.nextHome(nextName, ".dsh"), u.chosenHome(betaName), u.nextHome(betaName, ".dsh-beta"),
 	} {
-		if home.Dir != "" && !slices.ContainsFunc(homes, func(have Home) bool { return have.Dir == home.Dir }) {
+		if home.Dir != "" && !slices.ContainsFunc(homes, func(have HomeDir) bool { return have.Dir == home.Dir }) {
 			homes = append(homes, home)
 		}
 	}
 	return homes
 }
 
-func (u user) dotHome(name string) Home { return u.homeAt(under(u.home, name), "~/"+name) }
+func (u user) dotHome(name string) HomeDir { return u.homeAt(under(u.home, name), "~/"+name) }
 
-func (u user) configuredHome() Home {
+func (u user) configuredHome() HomeDir {
 	if dir := os.Getenv("DSH_HOME"); strings.TrimSpace(dir) != "" {
 		return u.homeAt(u.expand(dir), "$DSH_HOME")
 	}
-	return Home{}
+	return HomeDir{}
 }
 
 // desktopHome is the home of dataelement's app, which sets DSH_HOME itself.
-func (u user) desktopHome(userData string) Home {
+func (u user) desktopHome(userData string) HomeDir {
 	return u.homeAt(under(u.appData(), userData, "harness"), "<appData>/"+userData+"/harness")
 }
 
 // chosenHome is the home that the user has picked in anywhere-labs' app, if any.
-func (u user) chosenHome(userData string) Home {
+func (u user) chosenHome(userData string) HomeDir {
 	data, _ := os.ReadFile(under(u.appData(), userData, "data-directory", "state.json"))
 	var state struct{ ActiveHome string }
 	decode(data, &state)
@@ -133,7 +133,7 @@ func (u user) chosenHome(userData string) Home {
 }
 
 // nextHome is the home of DSH NEXT and of the apps that are built as it is. They ignore DSH_HOME.
-func (u user) nextHome(userData, usual string) Home {
+func (u user) nextHome(userData, usual string) HomeDir {
 	data, _ := os.ReadFile(under(u.appData(), userData, "home", "desktop-next-location.json"))
 	var location struct{ Home string }
 	decode(data, &location)
@@ -148,15 +148,15 @@ func (u user) nextHome(userData, usual string) Home {
 
 // homeAt returns the home in dir, or none for "". label serves where dir lies
 // outside the user's folder.
-func (u user) homeAt(dir, label string) Home {
+func (u user) homeAt(dir, label string) HomeDir {
 	abs, err := filepath.Abs(dir)
 	if dir == "" || err != nil {
-		return Home{}
+		return HomeDir{}
 	}
 	if rel, inside := (&Install{Root: u.home}).relative(abs); inside && rel != "." {
 		label = "~/" + rel
 	}
-	return Home{resolveExisting(abs), label}
+	return HomeDir{resolveExisting(abs), label}
 }
 
 // resolveExisting resolves the links in as much of an absolute path as exists.

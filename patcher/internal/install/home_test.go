@@ -67,7 +67,7 @@ func TestTheHomeOfNextAndTheLaterBetas(t *testing.T) {
 		fixtures.Check(t, os.MkdirAll(own, 0o755))
 		uses := func(want string) {
 			t.Helper()
-			if got, err := FindHome("", in, nil); err != nil || got != (Home{filepath.Join(home, want), "~/" + want}) {
+			if got, err := FindHome("", in, nil); err != nil || got != (HomeDir{filepath.Join(home, want), "~/" + want}) {
 				t.Errorf("%s: got %+v, %v; want %s", tt.name, got, err, want)
 			}
 		}
@@ -81,7 +81,7 @@ func TestTheHomeOfNextAndTheLaterBetas(t *testing.T) {
 		uses("选定")
 
 		for goos, name := range map[string]string{"windows": tt.userData, "darwin": tt.userData + ".app", "linux": tt.userData} {
-			if !slices.ContainsFunc(usualPlaces(goos, func(string) string { return home }), func(place string) bool { return filepath.Base(place) == name }) {
+			if !slices.ContainsFunc(usualFolders(goos, func(string) string { return home }), func(folder string) bool { return filepath.Base(folder) == name }) {
 				t.Errorf("%s is not looked for on %s", name, goos)
 			}
 		}
@@ -118,7 +118,7 @@ func TestAHomeIsNeverGuessedAmongSeveral(t *testing.T) {
 
 		elsewhere := write(t)
 		t.Setenv("DSH_HOME", elsewhere)
-		if got, err := FindHome("", in, nil); err != nil || got != (Home{elsewhere, "$DSH_HOME"}) {
+		if got, err := FindHome("", in, nil); err != nil || got != (HomeDir{elsewhere, "$DSH_HOME"}) {
 			t.Errorf("with DSH_HOME: got %+v, %v", got, err)
 		}
 		fixtures.Check(t, os.Remove(desktop.Dir))
@@ -131,7 +131,7 @@ func TestATypedHome(t *testing.T) {
 	alone(t, write(t))
 	t.Chdir(dir)
 	for _, form := range []string{"我的 home/", "“我的 Home”", "link"} {
-		if got, err := FindHome(form, nil, nil); err != nil || got != (Home{filepath.Join(dir, "我的 Home"), "…/我的 Home"}) {
+		if got, err := FindHome(form, nil, nil); err != nil || got != (HomeDir{filepath.Join(dir, "我的 Home"), "…/我的 Home"}) {
 			t.Errorf("%s: got %+v, %v", form, got, err)
 		}
 	}
@@ -153,7 +153,7 @@ func TestUnderSudoTheHomeIsTheUsers(t *testing.T) {
 		home = account.HomeDir
 	}
 	got, err := FindHome("", find(t, write(t, three("node_modules"))), nil)
-	if want := resolveExisting(filepath.Join(home, ".dsh")); err != nil || got != (Home{want, "~/.dsh"}) {
+	if want := resolveExisting(filepath.Join(home, ".dsh")); err != nil || got != (HomeDir{want, "~/.dsh"}) {
 		t.Errorf("got %+v, %v; want %s", got, err, want)
 	}
 }

@@ -60,7 +60,7 @@ func (in *Install) Path(rel string) string {
 // the only install in the likeliest kind of place that has any.
 func Find(root string) (*Install, error) {
 	if root == "" {
-		return discover(usualPlaces(hostOS, currentUser().getenv), currentUser().searches()...)
+		return discover(usualFolders(hostOS, currentUser().getenv), currentUser().searches()...)
 	}
 	name, err := resolveTyped(root, giveInstall)
 	if err != nil {

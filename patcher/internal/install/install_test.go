@@ -144,13 +144,13 @@ func TestUsualPlaces(t *testing.T) {
 		"darwin":  {"/Applications/DSH Desktop.app", "/Applications/DeepSeek Harness.app", "/home/Applications/DSH Desktop.app"},
 		"linux":   {"/opt/DSH Desktop", "/opt/DeepSeek Harness"},
 	} {
-		places := usualPlaces(goos, func(name string) string { return env[name] })
+		folders := usualFolders(goos, func(name string) string { return env[name] })
 		for _, want := range wanted {
-			if !slices.Contains(places, filepath.FromSlash(want)) {
-				t.Errorf("%s: %q is not among %q", goos, want, places)
+			if !slices.Contains(folders, filepath.FromSlash(want)) {
+				t.Errorf("%s: %q is not among %q", goos, want, folders)
 			}
 		}
-		if slices.Contains(places, "DSH Desktop") {
+		if slices.Contains(folders, "DSH Desktop") {
 			t.Errorf("%s: an unset variable gave a relative place", goos)
 		}
 	}
@@ -160,12 +160,12 @@ func TestDiscover(t *testing.T) {
 	dir := write(t, three("project/node_modules"), files{
 		"a/resources/app.asar": "", "b/resources/app.asar": "", "link": "-> a", "leftover/resources/x": "", "home/node_modules/x/index.js": "",
 	})
-	from := func(cwd string, places ...string) (*Install, error) {
+	from := func(cwd string, folders ...string) (*Install, error) {
 		t.Chdir(filepath.Join(dir, cwd))
-		for i := range places {
-			places[i] = filepath.Join(dir, places[i])
+		for i := range folders {
+			folders[i] = filepath.Join(dir, folders[i])
 		}
-		return discover(places)
+		return discover(folders)
 	}
 	for cwd, want := range map[string]string{".": "a", "home": "a", "b": "b", "b/resources": "b", "project": "project"} {
 		if in, err := from(cwd, "gone", "a", "leftover", "link"); err != nil || in.Root != filepath.Join(dir, want) {

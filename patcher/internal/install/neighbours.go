@@ -52,16 +52,16 @@ type Neighbour struct {
 }
 
 // KnownHomes lists the homes of the products that we know, whether they exist or not.
-func KnownHomes() []Home { return currentUser().knownHomes() }
+func KnownHomes() []HomeDir { return currentUser().knownHomes() }
 
 // Neighbours returns those bundled in c, and then those in the user's profiles.
 // own lists the homes that the install may use. in may be nil if c is empty.
 // In a profile it reads nothing but the installed packages' names, and
 // passes over what it cannot read.
-func (in *Install) Neighbours(c *Contents, own []Home) []Neighbour {
+func (in *Install) Neighbours(c *Contents, own []HomeDir) []Neighbour {
 	found := slices.Clone(c.plugins)
 	for _, home := range append(KnownHomes(), own...) {
-		elsewhere := !slices.ContainsFunc(own, func(h Home) bool { return h.Dir == home.Dir })
+		elsewhere := !slices.ContainsFunc(own, func(h HomeDir) bool { return h.Dir == home.Dir })
 		profiles := &Install{Root: filepath.Join(home.Dir, "profiles")}
 		t := profiles.disk()
 		for _, profile := range t.list(".") {

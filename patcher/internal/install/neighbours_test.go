@@ -41,7 +41,7 @@ func TestNeighbours(t *testing.T) {
 		{"cli", "dsh-llm-retry-any", Replaces, false},
 		{"web", "dsh-session-robustness", Capped, true},
 	}
-	if got := find(t, root).Neighbours(open(t, root), []Home{currentUser().configuredHome()}); !slices.Equal(got, want) {
+	if got := find(t, root).Neighbours(open(t, root), []HomeDir{currentUser().configuredHome()}); !slices.Equal(got, want) {
 		t.Errorf("\n got %v\nwant %v", got, want)
 	}
 }

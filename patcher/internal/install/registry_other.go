@@ -2,5 +2,5 @@
 
 package install
 
-// registeredPlaces is empty: only Windows has a registry.
-func registeredPlaces() []string { return nil }
+// registeredFolders is empty: only Windows has a registry.
+func registeredFolders() []string { return nil }

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/windows/registry"
 )
 
-// registeredPlaces lists the folders of the programs that are installed for this
+// registeredFolders lists the folders of the programs that are installed for this
 // user or for all. Going by no product's name or GUID finds rebrands and betas too.
-func registeredPlaces() (places []string) {
+func registeredFolders() (folders []string) {
 	for _, hive := range []registry.Key{registry.CURRENT_USER, registry.LOCAL_MACHINE} {
 		for _, software := range []string{`Software\`, `Software\WOW6432Node\`} {
 			uninstall := software + `Microsoft\Windows\CurrentVersion\Uninstall\`
@@ -18,12 +18,12 @@ func registeredPlaces() (places []string) {
 				// electron-builder writes "DIR\Uninstall PRODUCT.exe" /currentuser,
 				// and as a rule puts InstallLocation only in a key of its own.
 				uninstaller, _, _ := strings.Cut(registered(hive, uninstall+id, "UninstallString"), `"`)
-				places = append(places, filepath.Dir(uninstaller),
+				folders = append(folders, filepath.Dir(uninstaller),
 					registered(hive, uninstall+id, "InstallLocation"), registered(hive, software+id, "InstallLocation"))
 			}
 		}
 	}
-	return slices.DeleteFunc(places, func(place string) bool { return !filepath.IsAbs(place) })
+	return slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) })
 }
 
 func subkeys(hive registry.Key, path string) []string {
