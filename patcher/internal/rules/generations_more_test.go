@@ -20,9 +20,6 @@ func TestMoreCasesThatRunOnlyByName(t *testing.T) {
 	}
 	folders := buildGeneration(t, generations.Generation{Base: fixtures.V021})
 	for _, subject := range []selftest.Target{patchedTarget(t, folders), {Packages: folders, Plugin: plugin}} {
-		passes(t, subject, true, []string{
-			"pi-ai/many-conversations", "pi-ai/valid-huge-call",
-			"pi-ai/queued-503", "pi-ai/queued-401", "pi-ai/queued-reset", "deepseek/queued-418", "deepseek/queued-reset",
-		})
+		passes(t, subject, true, []string{"named"})
 	}
 }

@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"flag"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -101,14 +102,19 @@ func passesTheTable(t *testing.T, generation generations.Generation, subject sel
 	passes(t, subject, generation.Kind == generations.Release, strings.FieldsFunc(*casesFlag, func(r rune) bool { return r == ',' }))
 }
 
+// passes wants each case to pass at its first try, since a second would hide a race.
 func passes(t *testing.T, subject selftest.Target, full bool, only []string) {
 	t.Helper()
+	var rows fs.FS
+	if full || len(only) > 0 {
+		rows = os.DirFS("../selftest/testdata/rows")
+	}
 	result, err := selftest.Run(t.Context(), selftest.Options{
 		Runtimes: []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}},
 		Subject:  subject,
-		Control:  selftest.Target{Packages: subject.Packages},
 		Only:     only,
-		Full:     full || len(only) > 0,
+		Rows:     rows,
+		Strict:   true,
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -121,10 +127,7 @@ func passes(t *testing.T, subject selftest.Target, full bool, only []string) {
 			t.Errorf("%s: %d requests, want %d. %s", c.ID, c.Seen, c.Expected, c.Detail)
 		}
 	}
-	for _, id := range result.NotDriven {
-		t.Errorf("%s fails, and cannot be driven unpatched either", id)
-	}
-	if ran := len(result.Cases) + len(result.NotDriven); ran < len(only) {
+	if ran := len(result.Cases); ran < len(only) {
 		t.Errorf("-cases: only %d of the %d ids are in the table", ran, len(only))
 	}
 	t.Logf("%d cases ran", len(result.Cases))

@@ -12,14 +12,20 @@ import (
 func judge(ctx context.Context, opts Options) Result {
 	var cause trouble
 	for _, runtime := range opts.Runtimes {
-		subject := runTwice(ctx, job{runtime: runtime, target: opts.Subject, only: opts.Only, full: opts.Full, onNews: counter(opts.Progress)})
+		run := runTwice
+		if opts.Strict {
+			run = runOnce
+		}
+		subject := run(ctx, job{runtime: runtime, target: opts.Subject, only: opts.Only, rows: opts.Rows, onNews: counter(opts.Progress)})
 		if subject.Runtime == "" {
 			cause = cmp.Or(subject.Trouble, cause)
 			continue
 		}
 		var control report
-		if ids := subject.doubtful(); len(ids) > 0 && subject.needsControl() {
-			control = runTwice(ctx, job{runtime: runtime, target: opts.Control, only: ids, control: true})
+		if opts.Strict {
+			control = subject.flawless()
+		} else if ids := subject.doubtful(); len(ids) > 0 && subject.needsControl() {
+			control = runTwice(ctx, job{runtime: runtime, target: opts.Control, only: ids, rows: opts.Rows, control: true})
 		}
 		result := compare(subject, control)
 		result.Runtime = subject.Runtime
@@ -49,7 +55,7 @@ func runTwice(ctx context.Context, j job) report {
 		delete(r.Ended, id)
 	}
 	// A shortage can make a package seem to be missing.
-	r.Trouble, r.HookOff, r.LoadError, r.Missing = "", false, "", nil
+	r.Trouble, r.HookOff, r.LoadError, r.Lacks = "", false, "", nil
 	r.add(second)
 	return r
 }
@@ -77,8 +83,18 @@ func (r report) needsControl() bool {
 	})
 }
 
+// flawless returns a control that loads and passes all of r's cases, and so excuses none.
+func (r report) flawless() report {
+	control := report{Loaded: new(true), Ended: map[string]ending{}}
+	for _, p := range r.Plan {
+		control.Ended[p.ID] = ending{Case: Case{Passed: true}}
+	}
+	return control
+}
+
 // compare blames the subject for harm, and for each failure that neither the
-// control shares nor the machine may have caused.
+// control shares nor the machine may have caused. If that leaves no blame, a layer
+// whose cases went as they do with the heart alone is missing.
 func compare(subject, control report) Result {
 	if len(subject.Plan) == 0 {
 		return Result{Outcome: NotRun, Reason: msg.T("the test has no such case", "测试中没有所指定的用例")}
@@ -87,11 +103,15 @@ func compare(subject, control report) Result {
 		return compareLoads(subject, control)
 	}
 
-	result := Result{Outcome: Passed, Lacks: subject.Missing}
+	result := Result{Outcome: Passed, Lacks: subject.Lacks}
 	var cause trouble
+	var bare []planned
 	coreDriven := true
 	for _, p := range subject.Plan {
 		switch own, unpatched := subject.ending(p), control.ending(p); {
+		case !own.Passed && own.Trouble == "" && unpatched.Passed && own.noWorseThan(unpatched):
+			bare = append(bare, p)
+			fallthrough
 		case own.Passed, own.Harm, own.Trouble == "" && unpatched.Passed:
 			result.Cases = append(result.Cases, own.Case)
 		case own.Trouble != "", unpatched.Trouble != "":
@@ -101,9 +121,16 @@ func compare(subject, control report) Result {
 			coreDriven = coreDriven && !p.Core
 		}
 	}
-	switch {
-	case slices.ContainsFunc(result.Cases, func(c Case) bool { return !c.Passed }):
+	passed := slices.DeleteFunc(slices.Clone(result.Cases), func(c Case) bool { return !c.Passed })
+	if len(passed)+len(bare) < len(result.Cases) {
 		result.Outcome = Failed
+		return result
+	}
+	result.Cases = passed
+	for _, p := range bare {
+		result.NotDriven, result.Missing = append(result.NotDriven, p.ID), union(result.Missing, p.Layer)
+	}
+	switch {
 	case cause != "":
 		return spoiled(result, cause)
 	case !coreDriven || len(result.Cases) == 0:
@@ -133,7 +160,7 @@ func compareLoads(subject, control report) Result {
 	case control.Trouble != "":
 		return spoiled(Result{}, control.Trouble)
 	}
-	return Result{Outcome: NotRun, Lacks: control.Missing, Reason: msg.T(
+	return Result{Outcome: NotRun, Lacks: control.Lacks, Reason: msg.T(
 		"the test cannot load this release's packages, even unpatched (%s)",
 		"即使未打补丁，测试也无法加载此版本的包（%s）", control.loadProblem())}
 }
@@ -145,8 +172,8 @@ func spoiled(result Result, cause trouble) Result {
 
 func (r report) loadProblem() msg.Text {
 	switch {
-	case len(r.Missing) > 0:
-		return lacks(r.Missing)
+	case len(r.Lacks) > 0:
+		return lacks(r.Lacks)
 	case r.LoadError == "":
 		return msg.T("the runtime stopped", "运行时中途退出")
 	}

@@ -3,7 +3,6 @@ package selftest
 import (
 	"errors"
 	"maps"
-	"path"
 	"runtime"
 	"slices"
 	"syscall"
@@ -11,7 +10,7 @@ import (
 	"dsh-retry-five/patcher/msg"
 )
 
-// A report is what workers said, in the words of js/worker.mjs.
+// A report is what a worker said, in the words of js/worker.mjs.
 type report struct {
 	// Runtime stays empty if the runtime did not start or is too old.
 	Runtime   string            `json:"runtime"`
@@ -19,7 +18,7 @@ type report struct {
 	Loaded    *bool             `json:"loaded"`
 	LoadError string            `json:"loadError"`
 	HookOff   bool              `json:"hookOff"`
-	Missing   []string          `json:"missing"`
+	Lacks     []string          `json:"lacks"`
 	Ended     map[string]ending `json:"ended"`
 	Exited    bool              `json:"exited"`
 	// Trouble accounts for whatever has no result.
@@ -31,15 +30,26 @@ type planned struct {
 	Expected int    `json:"expected"`
 	// Core marks a case without which a run proves too little to pass.
 	Core bool `json:"core"`
+	// Layer names what the case needs beyond the heart, if anything.
+	Layer string `json:"layer"`
 }
-
-func (p planned) adapter() string { return path.Dir(p.ID) }
 
 type ending struct {
 	Case
 	// Harm marks a failure that neither the control nor a second run excuses.
 	Harm    bool    `json:"harm"`
 	Trouble trouble `json:"trouble"`
+	// Costs say of a layer's case how far it went wrong, in each of several ways.
+	Costs []int `json:"costs"`
+}
+
+// noWorseThan reports whether a layer's case cost no more than it did in the control.
+func (e ending) noWorseThan(control ending) bool {
+	return len(e.Costs) > 0 && slices.EqualFunc(e.Costs, control.Costs, func(own, other int) bool { return own <= other })
+}
+
+func union(sorted []string, more ...string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(sorted, more))))
 }
 
 func (r report) loaded() bool { return r.Loaded != nil && *r.Loaded }
@@ -82,7 +92,7 @@ func (r *report) add(news report) {
 		r.Trouble = news.Trouble
 	}
 	r.HookOff = r.HookOff || news.HookOff
-	r.Missing = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Missing, news.Missing))))
+	r.Lacks = union(r.Lacks, news.Lacks...)
 	if r.Ended == nil {
 		r.Ended = map[string]ending{}
 	}

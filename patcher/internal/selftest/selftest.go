@@ -2,7 +2,7 @@
 // packages: its real agent loop, adapters and retry plugin, against a loopback
 // model server that counts requests.
 //
-// The scenarios are the table in js/cases.mjs. This package starts them in a
+// The scenarios are the rows in js/cases*.mjs. This package starts them in a
 // runtime and decides what their results mean.
 package selftest
 
@@ -53,10 +53,13 @@ type Options struct {
 	// tell a bad patch from a release that the test does not know how to drive.
 	// It excuses no harm: a request or a tool run too many.
 	Control Target
-	// Only lists the ids of the cases to run. Empty means all.
+	// Only lists the ids of the cases to run. Empty means all but those that
+	// run only by name, and "named" means all of those.
 	Only []string
-	// Full adds to "all" the cases that only the project's own tests run.
-	Full bool
+	// Rows, if not nil, holds modules like those in testdata/rows, whose rows are added.
+	Rows fs.FS
+	// Strict excuses nothing: there is no second try and no control, and every layer must work.
+	Strict bool
 	// Progress, if not nil, is called from Run's goroutine as the subject's cases end.
 	Progress func(done, total int)
 }
@@ -99,7 +102,7 @@ type Result struct {
 	Runtime string
 	// Cases are in the table's order, without those in NotDriven and those that the machine spoiled.
 	Cases []Case
-	// NotDriven lists the cases that this build cannot drive even unpatched.
+	// NotDriven lists the cases that this build cannot drive even unpatched, and those of a missing layer.
 	NotDriven []string
 	// Lacks names the packages that cases needed and the build does not have.
 	Lacks []string

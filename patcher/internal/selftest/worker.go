@@ -3,90 +3,121 @@ package selftest
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 )
 
-// A worker is a process that runs js/worker.mjs. Its methods belong to the round's goroutine.
-type worker struct {
-	second  bool
-	state   state
-	running int // cases
+// patience ends a worker that is too stuck to cut off its own cases. It counts
+// ticks of a second, so the time of a Ctrl-Z or a sleep is left out.
+const patience = 120
 
-	cmd         *exec.Cmd
-	kill        context.CancelFunc
-	input       chan string // nil once it is dismissed
-	spoke       bool
-	exited      bool
-	silentTicks int
+// A job is what one worker runs. A worker is a process that runs js/worker.mjs.
+type job struct {
+	runtime Runtime
+	target  Target
+	only    []string
+	rows    fs.FS
+	// control asks only whether each case can be driven.
+	control bool
+	// gentle asks little of the machine.
+	gentle bool
+	// onNews, if not nil, gets each piece of the report.
+	onNews func(report)
 }
 
-type state int
-
-const (
-	loading state = iota
-	ready
-	over
-)
-
-// An event is a line of a worker's report, or else its end.
-type event struct {
-	from *worker
-	news report
-	last bool
-}
-
-// startWorker starts a worker in dir. It sends to events until the process is gone.
-func startWorker(ctx context.Context, j job, dir string, second bool, events chan<- event) (*worker, error) {
-	temp, err := os.MkdirTemp(dir, "")
+// runOnce runs j in a temporary folder, which is gone when it returns.
+func runOnce(ctx context.Context, j job) report {
+	// A worker changes its working folder.
+	parent, absErr := filepath.Abs(os.TempDir())
+	dir, err := os.MkdirTemp(parent, "dsh-retry-five-test-")
+	defer func() { _ = os.RemoveAll(dir) }() // What stays is in the system's temporary folder, and changes no result.
+	var order []byte
+	if err = cmp.Or(absErr, err); err == nil {
+		order, err = j.prepare(dir)
+	}
 	if err != nil {
+		return report{Trouble: cmp.Or(shortage(err), noTemp)}
+	}
+	return j.work(ctx, filepath.Join(dir, "js", "worker.mjs"), order)
+}
+
+// prepare lays the scripts out in dir as they lie in this package, and returns the worker's line of input.
+func (j job) prepare(dir string) ([]byte, error) {
+	temp := filepath.Join(dir, "temp")
+	if err := cmp.Or(os.CopyFS(dir, scripts), os.Mkdir(temp, 0o700)); err != nil {
 		return nil, err
+	}
+	var rows []string
+	if j.rows != nil {
+		folder := filepath.Join(dir, "testdata", "rows")
+		names, err := fs.Glob(j.rows, "*.mjs")
+		if err := cmp.Or(err, os.CopyFS(folder, j.rows)); err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			rows = append(rows, filepath.Join(folder, name))
+		}
 	}
 	t := j.target
 	order, err := json.Marshal(map[string]any{
 		"archive": t.Archive, "packages": t.Packages, "sources": t.Sources, "plugin": t.Plugin,
 		"host": t.Host, "hostSource": t.HostSource, "hookFiles": t.HookFiles,
-		"only": j.only, "full": j.full, "control": j.control, "lazy": second, "temp": temp,
+		"only": j.only, "rows": rows, "control": j.control, "gentle": j.gentle, "temp": temp,
 	})
-	if err != nil {
-		return nil, err
-	}
+	return append(order, '\n'), err
+}
 
+// work starts the worker, and returns its report once the process is gone.
+func (j job) work(ctx context.Context, script string, order []byte) (r report) {
 	ctx, kill := context.WithCancel(ctx)
+	defer kill()
 	// Left to itself, V8 takes 100 MiB more for young objects, and is no faster.
-	cmd := exec.CommandContext(ctx, j.runtime.Path, "--max-semi-space-size=8", filepath.Join(dir, "test", "worker.mjs"))
+	cmd := exec.CommandContext(ctx, j.runtime.Path, "--max-semi-space-size=8", script)
 	cmd.Env = environment(j.runtime)
 	cmd.WaitDelay = time.Second
 	stdin, stdout, err := startPiped(cmd)
 	if err != nil {
-		kill()
-		return nil, err
+		return report{Trouble: shortage(err)}
 	}
 	// A version manager's shim can die and leave its Node holding the pipes.
 	context.AfterFunc(ctx, func() { _, _ = stdin.Close(), stdout.Close() })
+	go func() { _, _ = stdin.Write(order) }() // If the worker is gone, its output ends too.
 
-	// The room in the channel keeps a worker that does not read from holding up the round.
-	input := make(chan string, 1+window)
-	input <- string(order)
+	var silentTicks atomic.Int32
 	go func() {
-		for line := range input {
-			_, _ = io.WriteString(stdin, line+"\n") // If it is gone, its output ends too.
+		defer kill()
+		for ticks := time.Tick(time.Second); silentTicks.Load() <= patience; silentTicks.Add(1) {
+			select {
+			case <-ticks:
+			case <-ctx.Done():
+				return
+			}
 		}
-		_ = stdin.Close()
 	}()
-	w := &worker{second: second, cmd: cmd, kill: kill, input: input}
-	go func() {
-		readReport(stdout, func(news report) { events <- event{from: w, news: news} })
-		_ = cmd.Wait() // The report says how far the worker got.
-		kill()
-		events <- event{from: w, last: true}
-	}()
-	return w, nil
+	exited := false
+	readReport(stdout, func(news report) {
+		silentTicks.Store(0)
+		exited = exited || news.Exited
+		r.add(news)
+		if j.onNews != nil {
+			j.onNews(news)
+		}
+	})
+	_ = cmd.Wait() // The report says how far the worker got.
+
+	// A program that says nothing and exits by itself is no runtime.
+	if !exited && silentTicks.Load() <= patience && (r.Runtime != "" || cmd.ProcessState.ExitCode() < 0) {
+		r.Trouble = killed
+	}
+	return r
 }
 
 func startPiped(cmd *exec.Cmd) (stdin io.WriteCloser, stdout io.ReadCloser, err error) {
@@ -112,49 +143,6 @@ func readReport(output io.Reader, hear func(report)) {
 			hear(news)
 		}
 	}
-}
-
-func (w *worker) note(news report) {
-	w.silentTicks = 0
-	w.spoke = w.spoke || news.Runtime != ""
-	w.exited = w.exited || news.Exited
-	w.running -= len(news.Ended)
-	switch {
-	case news.loaded():
-		w.state = ready
-	case news.Loaded != nil:
-		w.state = over
-	}
-}
-
-func (w *worker) run(id string) {
-	w.running++
-	w.input <- id
-}
-
-// dismiss ends the worker's input, on which it exits.
-func (w *worker) dismiss() {
-	if w.input != nil {
-		close(w.input)
-		w.input, w.state = nil, over
-	}
-}
-
-func (w *worker) tick() {
-	if w.silentTicks++; w.silentTicks > patience {
-		w.kill()
-	}
-}
-
-// farewell returns what the end of the process adds to its report.
-func (w *worker) farewell() (news report) {
-	expected := w.input == nil || w.exited || w.silentTicks > patience
-	// A program that says nothing and exits by itself is no runtime.
-	if !expected && (w.spoke || w.cmd.ProcessState.ExitCode() < 0) {
-		news.Trouble = killed
-	}
-	w.dismiss()
-	return news
 }
 
 // environment holds only what a runtime, or a version manager's shim for it,

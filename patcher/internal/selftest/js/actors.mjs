@@ -1,7 +1,7 @@
 // The plugins, tools and users that cases put around the loop.
 
 import { resolve } from 'node:path'
-import { KEY, MODEL, OTHER_PROVIDER, PROVIDERS } from './harness.mjs'
+import { KEY, MODEL, OTHER_PROVIDER } from './harness.mjs'
 import { ANSWER, complaint, PARTIAL, PROMPT, TOOL, TOOL_RESULT } from './replies.mjs'
 
 /**
@@ -11,44 +11,27 @@ import { ANSWER, complaint, PARTIAL, PROMPT, TOOL, TOOL_RESULT } from './replies
  */
 
 /** @type {(trial: Trial, code?: string) => Error} */
-const upstreamError = (trial, code) => Object.assign(new Error(complaint(trial.attempts.length)), code && { code })
+export const upstreamError = (trial, code) => Object.assign(new Error(complaint(trial.attempts.length)), code && { code })
 
 /**
  * Mounts llm/stream middleware, outside the harness's own check of the stream.
  * @type {(wrap: (next: () => Stream, trial: Trial, options: any) => Stream) => Actor}
  */
-export const middleware = wrap => trial => trial.ctx.on('llm/stream',
+export const middleware = wrap => trial => trial.need('llm/stream',
   (/** @type {any} */ options, /** @type {() => Stream} */ next) => wrap(next, trial, options), { global: true, prepend: true })
 
-export const throwsWhenMade = middleware((_next, trial) => { throw upstreamError(trial) })
-
 /** @type {(end: (trial: Trial) => object[]) => Actor} */
-const replacesFinish = end => middleware(async function* (next, trial) {
+export const replacesFinish = end => middleware(async function* (next, trial) {
   for await (const chunk of next()) yield* chunk.type === 'finish' ? end(trial) : [chunk]
 })
 
 /** @type {(code?: string) => Actor} */
 export const throwsWhenRead = code => replacesFinish(trial => { throw upstreamError(trial, code) })
-export const throwsNoMessage = replacesFinish(() => { throw new Error('') })
-export const dropsFinish = replacesFinish(() => [])
-export const abortsUnasked = replacesFinish(trial =>
-  [{ type: 'finish', reason: { kind: 'aborted', failure: { message: complaint(trial.attempts.length), code: 'ABORTED' } } }])
 
 /** Fails where a shipped plugin saves the conversation: at the first read. */
 export const fullDisk = middleware(async function* () {
   throw Object.assign(new Error('ENOSPC: no space left on device, write'), { code: 'ENOSPC', syscall: 'write' })
 })
-
-/** @type {Actor} Fails there as later releases do once the conversation's file is closed. */
-export const closedSession = middleware(async function* () {
-  throw Object.assign(new Error('the handle is closed'), { name: 'SessionHandleClosedError' })
-})
-
-/** @type {(code: string, message?: string) => Actor} Serves the unregistered provider with an adapter that fails as one of a later release does. */
-export const failingAdapter = (code, message = 'it failed') => async trial => {
-  const { LlmAdapter, LlmError } = await trial.packages.load('dsh-llm')
-  trial.ctx.llm.registerAdapter([UNREGISTERED], Object.assign(new LlmAdapter(), { stream() { throw new LlmError(message, code) } }))
-}
 
 /** Has too many pictures for every request, and a plugin that removes some twice. */
 export async function imageOffload(/** @type {Trial} */ trial) {
@@ -56,58 +39,19 @@ export async function imageOffload(/** @type {Trial} */ trial) {
   const error = new LlmError('too many pictures', 'IMAGE_OFFLOAD_REQUIRED', { offloadImages: 1 })
   const read = async () => { throw error }
   trial.ctx.provide('attachments', { readImage: read, readImageRequest: read, imageHostPath() {} })
+  let repairs = 0
   trial.ctx.on('agent/request-error', async (/** @type {any} */ { failure }, /** @type {() => unknown} */ next) =>
-    failure.offloadImages === error.failure.offloadImages && trial.attempts.length < 3 ? { kind: 'retry' } : next())
-}
-
-/** A provider that no adapter has registered, and that so has no policy. */
-export const UNREGISTERED = 'unregistered'
-
-/** Serves the unregistered provider through the real adapter. */
-export const relay = middleware((next, trial, options) => options.provider === UNREGISTERED
-  ? trial.ctx.llm.stream({ ...options, provider: PROVIDERS[trial.scenario.adapter], sessionId: undefined })
-  : next())
-
-/** Serves the unregistered provider with somebody else's adapter, which throws. */
-export async function throwingAdapter(/** @type {Trial} */ trial) {
-  const { LlmAdapter } = await trial.packages.load('dsh-llm')
-  trial.ctx.llm.registerAdapter([UNREGISTERED], Object.assign(new LlmAdapter(), { stream() { throw upstreamError(trial) } }))
+    failure.offloadImages === error.failure.offloadImages && ++repairs < 3 ? { kind: 'retry' } : next())
 }
 
 /** @type {(change: (trial: Trial) => object) => Actor} */
-export const changesRequest = change => trial => trial.ctx.on('agent/request',
+export const changesRequest = change => trial => trial.need('agent/request',
   async (/** @type {unknown} */ _payload, /** @type {() => Promise<object>} */ next) => ({ ...await next(), ...change(trial) }))
 
 export const swapsProvider = changesRequest(trial => ({ provider: trial.attempts.length % 2 ? OTHER_PROVIDER : trial.route.provider }))
 
 /** @type {Actor} */
 export const alwaysRetries = trial => trial.ctx.on('agent/request-error', async () => ({ kind: 'retry' }))
-
-/** Switches to the other provider once the listeners after it have given up, if it can read the provider's policy. */
-export function failsOver(/** @type {Trial} */ trial) {
-  let { provider } = trial.route
-  changesRequest(() => ({ provider }))(trial)
-  trial.ctx.on('agent/request-error', async (/** @type {any} */ { retryPolicy }, /** @type {() => unknown} */ next) => {
-    const action = await next()
-    if (action || !retryPolicy?.retryableCodes.includes('SERVER')) return action
-    provider = OTHER_PROVIDER
-    return { kind: 'retry' }
-  })
-}
-
-/** @type {(expected: boolean) => (trial: Trial) => true | string} */
-export const failedOver = expected => trial =>
-  (trial.all('request/header').at(-1).header.config.provider === OTHER_PROVIDER) === expected || `the provider was ${expected ? 'not ' : ''}switched`
-
-/** Reads the first chunk by hand, and hands on the rest. */
-export const peeks = middleware(async function* (next) {
-  const reads = /** @type {AsyncGenerator} */ (next()[Symbol.asyncIterator]())
-  yield (await reads.next()).value
-  yield* reads
-})
-
-/** @type {Actor} */
-export const recoveryThrows = trial => trial.ctx.on('agent/request-error', async () => { throw new Error('a broken plugin') })
 
 /** @type {(options?: { fails?: boolean, required?: true }) => Actor} `required` is said of its one argument. */
 export const tool = ({ fails, required } = {}) => async trial => {
@@ -138,17 +82,6 @@ export const PICTURE = [{
   attachment: { attachmentId: `sha256:${'0'.repeat(64)}`, mediaType: 'image/png', bytes: 1, width: 1, height: 1 },
 }]
 
-/** @param {Trial} trial */
-export const pictureBecameText = ({ server: { requests: [body] } }) =>
-  (/image omitted/i.test(body) && !/"type":"image/.test(body)) || 'the picture was not replaced by text'
-
-/** @param {Trial} trial */
-export async function unreadableAttachments(trial) {
-  const { AttachmentError } = await trial.packages.load('dsh-attachment')
-  const read = async () => { throw new AttachmentError('the picture cannot be read', 'ATTACHMENT_READ_FAILED') }
-  trial.ctx.provide('attachments', { readImage: read, readImageRequest: read, imageHostPath() {} })
-}
-
 /** @type {Actor} */
 export const cancel = trial => trial.agent.cancel({ kind: 'user' })
 /** @type {Actor} */
@@ -161,12 +94,7 @@ export const quit = trial => trial.harness.quit()
 export const interrupts = (interrupt, moment) => async trial => {
   const onSecond = () => trial.server.requests.length === 2 && trial.interrupt(interrupt)
   // Not before the reply begins: fetch then adds a stack to the reason, and rc.8 cannot log the turn's end.
-  middleware(async function* (next) {
-    for await (const chunk of next()) {
-      yield chunk
-      if (moment === 'request' && chunk.type === 'text-delta') setImmediate(onSecond)
-    }
-  })(trial)
+  if (moment === 'request') trial.server.on('request', () => trial.server.requests.length === 2 && trial.clock.settle().then(onSecond))
   // A microtask runs after the wait's timer is set and before it can fire.
   trial.ctx.on('session/event', (/** @type {unknown} */ _session, /** @type {any} */ event) => {
     if (moment === 'wait' && event.type === 'llm/retry') queueMicrotask(onSecond)
@@ -177,18 +105,12 @@ export const interrupts = (interrupt, moment) => async trial => {
 }
 
 /** @param {Trial} trial */
-export const stoppedAtOnce = trial => trial.all('llm/retry-started').length < 2 || 'a retry began after the stop'
-
-/** @param {Trial} trial */
 export async function twoTurns(trial) {
   const agent = await trial.open()
   // Long enough for a summary to be shorter.
   await trial.say(agent, [{ type: 'text', text: `${PROMPT} `.repeat(400) }])
   await trial.say(agent)
 }
-
-/** @type {Actor} */
-export const twoConversations = trial => Promise.all(['one', 'two'].map(async id => trial.say(await trial.open(id))))
 
 /** @type {Actor} */
 export const compaction = trial => trial.harness.mount('dsh-compaction-basic')
@@ -222,6 +144,15 @@ export async function restarts(trial) {
 
 /** @param {Trial} trial */
 export const historySent = ({ server }) => server.requests.at(-1)?.includes(ANSWER) || 'the reopened conversation lost its history'
+
+/** @param {Trial} trial */
+export const logsDoubt = trial => trial.all('llm/retry').some(({ failure }) => failure.code === 'DOUBTFUL_REPLY') || 'no doubt was logged'
+
+/** @type {(count: number) => (trial: Trial) => true | string} */
+export const attempts = count => ({ attempts }) => attempts.length === count || `there were ${attempts.length} attempts, not ${count}`
+
+/** @type {Actor} */
+export const unreadableKeys = trial => trial.ctx.provide('credentials', { resolve: async () => { throw new Error('it cannot be read') } })
 
 /** @param {Trial} trial */
 export function logsAreClean(trial) {

@@ -4,10 +4,11 @@
 import { setTimeout } from 'node:timers'
 import { setTimeout as sleep } from 'node:timers/promises'
 
-/** A stream idle timeout that runs only once the server has the request, however busy the machine is. */
+/** A stream idle timeout that every clock shortens. */
 export const IDLE_TIMEOUT_MS = 251
 
-/** The longest of the default waits before a retry. */
+/** The default waits before a retry lie between these. */
+const SHORTEST_WAIT_MS = 400
 const LONGEST_WAIT_MS = 10_000
 
 /** What a shortened timer takes. Code that does not await it has moved on by then. */
@@ -16,53 +17,49 @@ const MOMENT_MS = 10
 /** Replies cross the loopback within this many turns of the event loop. */
 const TURNS = 5
 
-/** The wait that was logged before a retry. */
-export class Wait {
-  /** Whether a timer was set for it. */
-  timed = false
-  /** Whether that timer has fired. */
-  over = false
-  #since = performance.now()
-
-  /** @param {number} delayMs */
-  constructor(delayMs) {
-    this.delayMs = delayMs
-  }
-
-  /** The time since it was logged, on the test's clock. */
-  get elapsedMs() {
-    if (!this.timed) return performance.now() - this.#since
-    return this.over ? this.delayMs : 0
-  }
+/** Puts the process's timers on the clock that `current` returns when each is set. Call it before the packages load. */
+export function useClock(/** @type {() => Clock | undefined} */ current) {
+  /** @type {(callback: (...args: unknown[]) => void, ms?: number, ...args: unknown[]) => NodeJS.Timeout} */
+  const set = (callback, ms = 1, ...args) => current()?.setTimeout(() => callback(...args), ms) ?? setTimeout(callback, ms, ...args)
+  Object.assign(globalThis, { setTimeout: Object.defineProperties(set, Object.getOwnPropertyDescriptors(setTimeout)) })
 }
 
-/** The clock of one case. A timer that it does not know takes its real time. */
+/** A clock for one case or for many. A timer that it does not know takes its real time. */
 export class Clock {
-  /** @type {Wait[]} */
+  /** @type {number[]} The lengths of the shortened timeouts that ran out. */
+  timeouts = []
+  /** @type {number[]} The lengths of the waits between a summary's requests. */
+  summaryWaits = []
+  /** A summary has been asked for, and nothing has followed yet. Its waits are not logged, so this is how they are known. */
+  afterSummary = false
+  /** Shortens every timer that could be a wait before a retry, logged or not. */
+  hurried = false
+  /** @type {{ delayMs: number, start: () => () => void }[]} The logged waits that have no timer yet. */
   #waits = []
-  #hurried = false
-  #real
-  #delivered
+  #options
 
   /**
-   * @param {boolean} real The waits before retries take their real time.
-   * @param {() => boolean} delivered Whether the server has the latest attempt's request.
+   * @param {object} [options]
+   * @param {boolean} [options.realWait] The logged waits take their real time.
+   * @param {number[]} [options.shorten] The lengths of timeouts that run out as soon as the server stalls, and never otherwise.
+   * @param {() => boolean} [options.stalls] Whether the server has the latest request, and has not ended its reply.
+   * @param {number} [options.momentMs] What a logged wait takes.
    */
-  constructor(real, delivered) {
-    this.#real = real
-    this.#delivered = delivered
+  constructor({ realWait = false, shorten = [], stalls = () => false, momentMs = MOMENT_MS } = {}) {
+    this.#options = { realWait, shorten: [IDLE_TIMEOUT_MS, ...shorten], stalls, momentMs }
   }
 
-  /** Notes a logged wait. The next timer of exactly that length is taken to be its own. */
+  /** Notes a logged wait, whose timer is the next of exactly that length. Returns what tells the time since, on this clock. */
   expect(/** @type {number} */ delayMs) {
-    const wait = new Wait(delayMs)
-    if (!this.#real) this.#waits.push(wait)
-    return wait
-  }
-
-  /** Shortens every timer from now on that could be a wait before a retry, logged or not. */
-  hurry() {
-    this.#hurried = true
+    const since = performance.now()
+    /** @type {number | undefined} */
+    let elapsedMs
+    const start = () => {
+      elapsedMs = 0
+      return () => { elapsedMs = delayMs }
+    }
+    if (!this.#options.realWait) this.#waits.push({ delayMs, start })
+    return () => elapsedMs ?? performance.now() - since
   }
 
   /** Returns once the shortened timers have fired, and what they sent has arrived. */
@@ -70,23 +67,45 @@ export class Clock {
     for (let turn = 0; turn < 2 * TURNS; turn++) await sleep(MOMENT_MS)
   }
 
-  /**
-   * @param {() => void} callback
-   * @param {number} ms
-   */
+  /** @type {(callback: () => void, ms: number) => NodeJS.Timeout} */
   setTimeout(callback, ms) {
-    const wait = this.#waits.findLast(({ timed, delayMs }) => !timed && delayMs === ms)
-    if (wait) {
-      wait.timed = true
+    const { shorten, stalls, momentMs } = this.#options
+    const logged = this.#waits.findLastIndex(({ delayMs }) => delayMs === ms)
+    if (logged >= 0) {
+      const end = this.#waits.splice(logged, 1)[0].start()
       return setTimeout(() => {
-        wait.over = true
+        end()
         callback()
-      }, Math.min(ms, MOMENT_MS))
+      }, Math.min(ms, momentMs))
     }
-    if (ms !== IDLE_TIMEOUT_MS) return setTimeout(callback, this.#hurried && ms <= LONGEST_WAIT_MS ? Math.min(ms, MOMENT_MS) : ms)
-
-    let turns = 0
-    const timer = setTimeout(() => this.#delivered() && ++turns > TURNS ? callback() : timer.refresh(), MOMENT_MS)
-    return timer
+    if (shorten.includes(ms)) return early(callback, Infinity, stalls, () => this.timeouts.push(ms))
+    if (this.afterSummary && ms >= SHORTEST_WAIT_MS) {
+      // A socket's timers keep no process alive, and an adapter's are cleared with its stream.
+      return early(callback, ms, timer => this.afterSummary && timer.hasRef() && !stalls(), () => {
+        this.afterSummary = false
+        this.summaryWaits.push(ms)
+      })
+    }
+    return setTimeout(callback, this.hurried && ms <= LONGEST_WAIT_MS ? Math.min(ms, MOMENT_MS) : ms)
   }
+}
+
+/**
+ * Sets a timer for ms that fires early, and is then noted, once `due` has held for some turns since its last refresh.
+ * @type {(callback: () => void, ms: number, due: (timer: NodeJS.Timeout) => boolean, note: () => void) => NodeJS.Timeout}
+ */
+function early(callback, ms, due, note) {
+  let [turns, since] = [0, performance.now()]
+  const timer = setTimeout(() => {
+    turns = due(timer) ? turns + 1 : 0
+    if (turns > TURNS) note()
+    else if (performance.now() - since < ms) return void again()
+    callback()
+  }, MOMENT_MS)
+  const again = timer.refresh.bind(timer)
+  timer.refresh = () => {
+    [turns, since] = [0, performance.now()]
+    return again()
+  }
+  return timer
 }

@@ -1,7 +1,23 @@
 // Mounts the install's plugins as the app does. Releases differ in what they
 // need, so this asks the packages, and never looks at a version.
 
-/** @typedef {'pi-ai' | 'deepseek'} Adapter */
+import { join } from 'node:path'
+
+/**
+ * @typedef {'pi-ai' | 'deepseek'} Adapter
+ * @typedef {(harness: Harness) => unknown} Stage
+ *
+ * @typedef {object} Options
+ * @property {string} url The model server, to which every provider points.
+ * @property {Record<string, object>} [providers] pi-ai's providers by name, with the settings that differ from the usual.
+ * @property {object} [deepseek] The same for DeepSeek's own adapter. Without it, that is left out.
+ * @property {boolean} [invariants] The packages' own checks watch, which they do not in the shipped app.
+ * @property {string} [home] DSH's home, if not an empty one.
+ * @property {boolean} [retry] False leaves out llm-retry.
+ * @property {boolean} [pluginLast] Our plugin, if the packages have it, starts after all the others and not before them.
+ * @property {Stage} [beforeRetry] Mounts something before llm-retry.
+ * @property {Stage} [afterRetry] Mounts something between llm-retry and the loop.
+ */
 
 /** The credential that the adapters are given. */
 export const KEY = 'sk-planted-key'
@@ -23,6 +39,34 @@ const EXECUTORS = ['dsh-tool-registry-native', 'dsh-tool-executor-native']
 
 /** The packages whose own checks watch every case, where the install has them. */
 const CHECKED = ['dsh-llm', 'dsh-session', 'dsh-agent', 'dsh-agent-loop', 'dsh-llm-retry']
+
+/**
+ * Starts DSH. It is the one way that any test does so in a process.
+ * @param {import('./packages.mjs').Packages} packages
+ * @param {Options} options
+ */
+export async function boot(packages, options) {
+  const { url, providers, deepseek, invariants = false, home = join(packages.temp, 'home'), retry = true, pluginLast } = options
+  const harness = await Harness.start(packages, invariants)
+  harness.ctx.provide('dshHomePath', (/** @type {string[]} */ ...names) => join(home, ...names))
+  if (!pluginLast) await harness.mountOurs()
+
+  process.env.TEST_KEY = KEY
+  const provider = (/** @type {object} */ settings) => ({ baseURL: url, apiKeyEnv: 'TEST_KEY', models: [{ id: MODEL }], ...settings })
+  // Later releases keep DeepSeek's plugin apart from its protocol.
+  if (deepseek) await harness.mount(['dsh-llm-deepseek-api-key'].find(packages.has) ?? 'dsh-llm-deepseek', provider(deepseek))
+  if (providers) {
+    const entries = Object.entries(providers).map(([name, settings]) => [name, provider(settings)])
+    await harness.mount('dsh-llm-pi-ai', { providers: Object.fromEntries(entries) })
+  }
+
+  await options.beforeRetry?.(harness)
+  if (retry) await harness.mount('dsh-llm-retry')
+  await options.afterRetry?.(harness)
+  await harness.mount('dsh-agent-loop', { agents: [] })
+  if (pluginLast) await harness.mountOurs()
+  return harness
+}
 
 /** One running copy of the harness. */
 export class Harness {
@@ -94,7 +138,7 @@ export class Harness {
    * @param {string} [catalog] One of pi-ai's own providers, to mount with its own protocol.
    */
   mountAdapter(adapter, baseURL, settings, catalog) {
-    Object.assign(process.env, { TEST_KEY: KEY, TEST_BAD_KEY: `${KEY} 密钥` })
+    process.env.TEST_KEY = KEY
     const provider = { baseURL, apiKeyEnv: 'TEST_KEY', models: [{ id: MODEL }], ...settings }
     if (adapter === 'deepseek') {
       // Later releases keep the plugin apart from the protocol.

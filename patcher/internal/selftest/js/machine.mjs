@@ -55,3 +55,9 @@ export function noteShortage(/** @type {unknown} */ error) {
   // Node has no name for a quota that is used up.
   if (code === 'ENOSPC' || code === 'EFBIG' || errno === -constants.errno.EDQUOT) found ??= 'space'
 }
+
+/** Names something thrown by its class and code. Its message could hold a path or a conversation, so it is left out. */
+export function describe(/** @type {unknown} */ thrown) {
+  const { name, code } = Object(thrown)
+  return [name, code].filter(word => typeof word === 'string' && /^\w{1,60}$/.test(word)).join(' ') || 'an error'
+}

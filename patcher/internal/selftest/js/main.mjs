@@ -3,9 +3,9 @@
 //     node main.mjs [CASE...]
 //
 // target.json, beside this file, says where the packages are, with paths
-// relative to itself. Its notDriven list names the cases that this release
-// cannot drive even unpatched. They are excused, unless they do harm or are
-// among the core ones. Exits 0 if all others pass.
+// relative to itself. Its notDriven list names the cases that cannot be tested
+// on this release. They are excused, unless they do harm or are among the core
+// ones. Exits 0 if all others pass.
 
 import { spawn } from 'node:child_process'
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
@@ -13,13 +13,10 @@ import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
-import { describe } from './redact.mjs'
+import { describe } from './machine.mjs'
 
 const here = dirname(fileURLToPath(import.meta.url))
 const only = process.argv.slice(2)
-
-/** How many cases run side by side. */
-const WINDOW = 12
 
 const TROUBLES = {
   files: 'too few files may be open',
@@ -74,7 +71,6 @@ worker.stdin.on('error', () => {}).write(`${JSON.stringify({ ...target, only, te
 /** @type {import('./worker.mjs').Report} */
 const report = {}
 const counts = { ok: 0, skip: 0, FAIL: 0, stop: 0 }
-let started = 0
 
 /** Prints how a case ended. */
 function tell(/** @type {string} */ id, /** @type {import('./worker.mjs').Ending} */ { passed, expected, seen, detail, harm, trouble }) {
@@ -83,7 +79,7 @@ function tell(/** @type {string} */ id, /** @type {import('./worker.mjs').Ending
   /** @type {[keyof counts, string]} */
   let line = [passed ? 'ok' : 'FAIL', found]
   if (!passed && !harm && trouble) line = ['stop', `not tested, since ${TROUBLES[trouble]}`]
-  else if (!passed && !harm && !core && notDriven?.includes(id)) line = ['skip', 'this release cannot drive it, even unpatched']
+  else if (!passed && !harm && !core && notDriven?.includes(id)) line = ['skip', 'it cannot be tested on this release']
   counts[line[0]]++
   console.log(`${line[0].padEnd(4)} ${id}: ${line[1]}`)
 }
@@ -94,23 +90,19 @@ createInterface(worker.stdout).on('line', line => {
   silentTicks = 0
   /** @type {import('./worker.mjs').Report} */
   const news = JSON.parse(json)
-  const { plan = [], loaded } = Object.assign(report, news)
+  Object.assign(report, news)
   for (const [id, result] of Object.entries(news.ended ?? {})) tell(id, result)
-  if (loaded === undefined) return
-  const ended = counts.ok + counts.skip + counts.FAIL + counts.stop
-  if (!loaded || ended === plan.length) return void worker.stdin.end()
-  while (started < Math.min(ended + WINDOW, plan.length)) worker.stdin.write(`${plan[started++].id}\n`)
 })
 
 /** Says why no case ran, if none did. */
 function obstacle() {
-  const { runtime, plan, loaded, trouble, hookOff, missing, loadError = 'the runtime stopped' } = report
+  const { runtime, plan, loaded, trouble, hookOff, lacks, loadError = 'the runtime stopped' } = report
   if (runtime === undefined) return 'the test needs Node 22.19 or later'
   if (plan?.length === 0) return 'the test has no such case'
   if (loaded) return undefined
   if (trouble) return TROUBLES[trouble]
   if (hookOff) return 'the hook does not take effect, so the app runs unpatched'
-  return `the packages do not load (${missing?.length ? `${missing.join(', ')} is missing` : loadError})`
+  return `the packages do not load (${lacks?.length ? `${lacks.join(', ')} is missing` : loadError})`
 }
 
 worker.on('close', () => {

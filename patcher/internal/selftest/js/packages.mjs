@@ -21,12 +21,12 @@ const SCOPE = '@deepseek-ai/'
  * The packages that were imported and are not there.
  * @type {Set<string>}
  */
-export const missing = new Set()
+export const lacks = new Set()
 
 /** Notes the package that a failed require names, if that is what error is. */
-export function noteMissing(/** @type {unknown} */ error) {
+export function noteLack(/** @type {unknown} */ error) {
   const [, name] = /^Cannot find module '((?:@[\w.-]+\/)?\w[\w.-]*)['/]/.exec(Object(error).message) ?? []
-  if (name) missing.add(name)
+  if (name) lacks.add(name)
 }
 
 /**
@@ -73,14 +73,14 @@ export async function openPackages(job) {
       } catch (error) {
         const name = packageOf(specifier)
         // What require cannot find is mostly optional, so it counts only if nothing catches it.
-        if (name && !asking && Object(error).code === 'ERR_MODULE_NOT_FOUND' && [...context.conditions].includes('import')) missing.add(name)
+        if (name && !asking && Object(error).code === 'ERR_MODULE_NOT_FOUND' && [...context.conditions].includes('import')) lacks.add(name)
         throw error
       }
     },
   })
 
   await startHost(job, fileURLToPath(entries.get(`${SCOPE}dsh-agent-loop`) ?? ''))
-  if (!job.lazy) for (const entry of entries.values()) await import(entry)
+  for (const entry of entries.values()) await import(entry)
 
   /** @type {Map<string, string | undefined>} */
   const urls = new Map(entries)

@@ -1,81 +1,80 @@
 // The loopback model server. Each case has one of its own.
 
-import { once } from 'node:events'
+import { EventEmitter, once } from 'node:events'
 import { createServer } from 'node:http'
 import { createServer as createHttp2Server } from 'node:http2'
 import { connect } from 'node:net'
 import { LOOPBACK, ownPorts } from './isolate.mjs'
+import { protocolFor } from './protocols.mjs'
 import { answer } from './replies.mjs'
-import { serveWebSocket } from './websocket.mjs'
-import { wireFor } from './wire.mjs'
 
-/** Describes an uploaded file of one byte, as the Messages protocol does. */
-const uploaded = (/** @type {number} */ number) => ({
-  id: `file-${number}`, filename: 'picture.png', type: 'file', mime_type: 'image/png', size_bytes: 1, created_at: new Date().toISOString(),
-})
+/** @typedef {import('./replies.mjs').Reply} Reply */
 
-/** Answers model requests from a script, and keeps them. */
-export class ModelServer {
+/** Answers model requests from a script, and keeps them. It emits "request" or "summary" before it answers one. */
+export class ModelServer extends EventEmitter {
   /** @type {string[]} The bodies of the requests so far. */
   requests = []
-  /** While this is set, requests are a compaction's: answered, but not counted. */
-  summarising = false
-  /** How many files were uploaded, which is not counted among the requests. */
-  uploads = 0
+  /** @type {string[]} Those of compaction's, which are not among them. */
+  summaries = []
+  /** @type {string | undefined} What the requests are for now, if not for a step. Only "compaction" has a script. */
+  purpose
+  /** @type {number[]} The numbers of the requests whose connection closed before their reply had ended. */
+  dropped = []
+  /** @type {object | undefined} The latest response, for as long as it is open. */
+  open
   url = ''
-  #server
-  #script
+  #scripts
   /** @type {import('node:net').Socket[]} */
   #sockets = []
 
   /**
-   * @param {import('./replies.mjs').Reply[]} script The reply to each request. The last one repeats.
-   * @param {boolean} http2
+   * @param {Reply[]} script The reply to each request. The last one repeats.
+   * @param {{ http2?: boolean, summaryScript?: Reply[] }} [options]
    */
-  constructor(script, http2) {
+  constructor(script, { http2, summaryScript = [answer] } = {}) {
+    super()
     /** @type {(request: any, response: any) => void} */
     const serve = (request, response) => {
       let body = ''
-      request.on('error', () => {}).on('data', (/** @type {Buffer} */ bytes) => { body += bytes }).on('end', () => {
-        if (request.url.endsWith('/files')) response.writeHead(200).end(JSON.stringify(uploaded(++this.uploads)))
-        else if (request.url.startsWith('/rooms/')) response.writeHead(200).end()
-        else this.#reply(request.url, body, response)
-      })
+      request.setEncoding('utf8').on('error', () => {}).on('data', (/** @type {string} */ text) => { body += text })
+      request.on('end', () => this.reply(request.url, body, response))
     }
-    this.#script = script
+    this.#scripts = { script, summaryScript }
     // An idle connection that the server closed just as it was used again would lose a request.
-    this.#server = http2 ? createHttp2Server(serve) : createServer({ keepAliveTimeout: 0 }, serve)
-    this.#server.on('connection', socket => this.#sockets.push(socket))
+    this.http = http2 ? createHttp2Server(serve) : createServer({ keepAliveTimeout: 0 }, serve)
+    this.http.on('connection', socket => this.#sockets.push(socket))
   }
 
   /** Gives its port and connections back, since a machine may allow few open files. */
   close() {
     ownPorts.delete(Number(URL.parse(this.url)?.port))
-    this.#server.close()
+    this.http.close()
     for (const socket of this.#sockets) socket.destroy()
   }
 
-  /** Also answers over WebSocket, where each message is a request. */
-  acceptWebSockets() {
-    this.#server.on('upgrade', (request, socket) => serveWebSocket(request, socket, (body, response) => this.#reply(request.url, body, response)))
-  }
-
   /** @type {(url: string, body: string, response: any) => void} */
-  #reply(url, body, response) {
-    const wire = wireFor(url)
-    if (!wire) return response.writeHead(404).end()
-    if (this.summarising) return answer({ response, wire, url, number: 0 })
-    const number = this.requests.push(body)
-    this.#script[Math.min(number, this.#script.length) - 1]({ response, wire, url, number })
+  reply(url, body, response) {
+    const protocol = protocolFor(url)
+    if (!protocol) return response.writeHead(404).end()
+    const summary = this.purpose === 'compaction'
+    if (this.purpose && !summary) return answer({ response, protocol, url, body, number: 0 })
+    const script = summary ? this.#scripts.summaryScript : this.#scripts.script
+    const number = (summary ? this.summaries : this.requests).push(body)
+    this.open = response.on('close', () => {
+      if (this.open === response) this.open = undefined
+      if (!summary && !response.writableEnded) this.dropped.push(number)
+    })
+    this.emit(summary ? 'summary' : 'request')
+    script[Math.min(number, script.length) - 1]({ response, protocol, url, body, number })
   }
 
   /** @returns {Promise<void>} */
   async listen() {
-    await once(this.#server.listen(0, LOOPBACK), 'listening')
-    const { port } = /** @type {import('node:net').AddressInfo} */ (this.#server.address())
+    await once(this.http.listen(0, LOOPBACK), 'listening')
+    const { port } = /** @type {import('node:net').AddressInfo} */ (this.http.address())
     // fetch refuses these ports, and Windows can be set to hand them out.
     if (/^(1719|172[03]|2049|3659|4045|4190|506[01]|6000|6566|666[5-9]|6679|6697|10080)$/.test(String(port))) {
-      await once(this.#server.close(), 'close')
+      await once(this.http.close(), 'close')
       return this.listen()
     }
     ownPorts.add(port)

@@ -2,40 +2,36 @@
 // they are emitted, since releases differ in how their log is read.
 
 import { AsyncLocalStorage } from 'node:async_hooks'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { inspect } from 'node:util'
-import { Clock } from './clock.mjs'
-import { Harness, MODEL, PROVIDERS } from './harness.mjs'
-import { noteShortage, PAUSE_MS, shortage } from './machine.mjs'
-import { describe } from './redact.mjs'
+import { Clock, useClock } from './clock.mjs'
+import { boot, MODEL, OTHER_PROVIDER, PROVIDERS } from './harness.mjs'
+import { describe, noteShortage, PAUSE_MS, shortage } from './machine.mjs'
 import { PROMPT } from './replies.mjs'
 import { ModelServer } from './server.mjs'
-import { harm, problems } from './verdict.mjs'
+import { judge } from './verdict.mjs'
 
 /**
- * @typedef {import('./cases.mjs').Case} Case
- *
- * @typedef {object} Result
- * @property {boolean} passed
- * @property {number} seen
- * @property {string} detail
- * @property {boolean} [harm] It failed in a way that nothing excuses.
- * @property {import('./machine.mjs').Trouble} [trouble] It failed, and the machine may be why.
+ * @typedef {import('./table.mjs').Case} Case
+ * @typedef {import('./verdict.mjs').Verdict & { seen: number, trouble?: import('./machine.mjs').Trouble }} Result
  *
  * @typedef {object} Attempt One stream that the loop asked for.
  * @property {number} number Which of its step's attempts it is, from 1.
  * @property {number} [delayMs] The wait that was logged before it.
  * @property {number} [waitedMs] The time since that wait was logged, on the test's clock.
  * @property {{ message: string, code?: string }} [failure] What the loop was handed, if it failed.
+ *
+ * @typedef {{ number: number, reading?: boolean, delayMs?: number, elapsed?: () => number }} Step What is known of its last attempt.
  */
 
 /**
- * A case is hung after this many timer ticks with no event: 15 s, well above the
- * longest wait. A starved or suspended process misses ticks, so it gets longer.
+ * A case is hung after this many timer ticks with no event: 15 s, well above the longest wait, or 3 s
+ * if the clock has shortened its timeout. A starved or suspended process misses ticks, so it gets longer.
  */
 const PATIENCE = 60
+const SHORT_PATIENCE = 12
 const TICK_MS = 250
-
-export { IDLE_TIMEOUT_MS } from './clock.mjs'
 
 /** @type {AsyncLocalStorage<Trial>} */
 const current = new AsyncLocalStorage()
@@ -48,21 +44,19 @@ export function captureStrays(onConsole) {
   for (const level of /** @type {const} */ (['log', 'info', 'warn', 'error', 'debug'])) {
     console[level] = (...args) => (current.getStore() ?? { log: onConsole }).log(args)
   }
-  process.on('uncaughtException', error => current.getStore()?.stop(`nothing caught ${describe(error)}`))
+  process.on('uncaughtException', error => current.getStore()?.stop(`nothing caught ${describe(error)}`, true))
+  useClock(() => current.getStore()?.clock)
 
-  const { fetch, setTimeout } = globalThis
+  const { fetch } = globalThis
   // The patch trusts the wire only where fetch is Node's own, so it stays that in all other cases.
   Object.defineProperty(globalThis, 'fetch', {
     get() {
       const wrap = current.getStore()?.scenario.fetch
-      return wrap ? (/** @type {string} */ url, /** @type {object} */ init) => wrap(options => fetch(url, { ...init, ...options }), String(url)) : fetch
+      if (!wrap) return fetch
+      return (/** @type {string} */ url, /** @type {object} */ init) => wrap(more => fetch(url, { ...init, ...more }), String(url))
     },
     set: value => Object.defineProperty(globalThis, 'fetch', { value, writable: true }),
   })
-  /** @type {(callback: (...args: unknown[]) => void, ms?: number, ...args: unknown[]) => NodeJS.Timeout} */
-  const onOwnClock = (callback, ms = 1, ...args) =>
-    current.getStore()?.clock.setTimeout(() => callback(...args), ms) ?? setTimeout(callback, ms, ...args)
-  Object.assign(globalThis, { setTimeout: Object.defineProperties(onOwnClock, Object.getOwnPropertyDescriptors(setTimeout)) })
 }
 
 /** One run of one case. */
@@ -76,12 +70,18 @@ export class Trial {
   toolRuns = 0
   /** The requests that the server had when the user stopped the turn. */
   seenAtInterrupt = Infinity
-  /** @type {Harness} Set by boot. */
+  /** An error was thrown that the case has no place for. */
+  broke = false
+  /** @type {import('./harness.mjs').Harness} Set by boot. */
   harness = /** @type {any} */ (undefined)
   /** @type {any} The agent that spoke last. */
   agent
   /** @type {PromiseWithResolvers<string>} */
   #stopped = Promise.withResolvers()
+  /** @type {Map<string, boolean>} The events that the case needs, and whether this release has emitted each. */
+  #needs = new Map()
+  /** @type {Map<string, Step>} The open step of each conversation. */
+  #steps = new Map()
   #idleTicks = 0
   #lastTick = Date.now()
   #paused = false
@@ -95,8 +95,11 @@ export class Trial {
     this.scenario = scenario
     this.packages = packages
     this.control = control
-    this.server = new ModelServer(scenario.script, scenario.http2 ?? false)
-    this.clock = new Clock(scenario.realWait ?? false, () => this.server.requests.length >= this.attempts.length)
+    this.server = new ModelServer(scenario.script, scenario)
+    this.clock = new Clock({ ...scenario, stalls: () => this.server.open !== undefined })
+    this.home = join(packages.temp, 'homes', scenario.id)
+    // Without its layer, a case goes on for as long as the heart does.
+    this.limit = scenario.layer ? 2 * scenario.requests + 12 : scenario.requests
     this.route = { provider: scenario.catalog ?? PROVIDERS[scenario.adapter], model: MODEL, ...scenario.route }
   }
 
@@ -109,19 +112,45 @@ export class Trial {
     return this.scenario.unsent ? this.attempts.length : this.server.requests.length
   }
 
-  /** Starts a harness. A case calls it again to restart the app. */
+  /** An event that the case needs and has not heard. */
+  get unheard() {
+    return [...this.#needs].find(([, heard]) => !heard)?.[0]
+  }
+
+  /**
+   * Listens to an event that a release may have dropped. A case that never hears it is not driven, and has done no harm.
+   * @type {(event: string, listener: (...args: any[]) => unknown, options?: object) => unknown}
+   */
+  need(event, listener, options) {
+    if (!this.#needs.has(event)) this.#needs.set(event, false)
+    return this.ctx.on(event, (/** @type {unknown[]} */ ...args) => {
+      this.#needs.set(event, true)
+      return listener(...args)
+    }, options)
+  }
+
+  /** Starts DSH. A case calls it again to restart the app. */
   async boot() {
-    const { scenario } = this
-    const harness = this.harness = await Harness.start(this.packages, scenario.invariants ?? true)
-    if (!scenario.pluginLast) await harness.mountOurs()
-    await harness.mountAdapter(scenario.adapter, this.server.url, scenario.provider, scenario.catalog)
-    await scenario.beforeRetry?.(this)
-    await harness.mount('dsh-llm-retry')
-    await scenario.setUp?.(this)
-    await harness.mount('dsh-agent-loop', { agents: [] })
-    this.#watch()
-    if (scenario.pluginLast) await harness.mountOurs()
-    if (this.control && scenario.unpatched !== 'same') this.#standIn()
+    const { adapter, catalog, provider = {}, invariants = true, pluginLast, home = {}, beforeRetry, setUp, unpatched } = this.scenario
+    for (const [name, content] of Object.entries(home)) {
+      mkdirSync(this.home, { recursive: true })
+      writeFileSync(join(this.home, name), content)
+    }
+    const custom = { api: 'openai-completions', ...provider }
+    const providers = catalog ? { [catalog]: provider } : { [PROVIDERS['pi-ai']]: custom, [OTHER_PROVIDER]: custom }
+    await boot(this.packages, {
+      url: this.server.url, home: this.home, invariants, pluginLast,
+      ...adapter === 'deepseek' ? { deepseek: provider } : { providers },
+      beforeRetry: harness => {
+        this.harness = harness
+        return beforeRetry?.(this)
+      },
+      afterRetry: async () => {
+        await setUp?.(this)
+        this.#watch()
+      },
+    })
+    if (this.control && unpatched !== 'same') this.#standIn()
   }
 
   /** Starts a conversation, and returns its agent. */
@@ -142,7 +171,7 @@ export class Trial {
   /** Stops the turn as a user does, by a cancel or a quit. */
   interrupt(/** @type {(trial: Trial) => unknown} */ how) {
     this.seenAtInterrupt = this.server.requests.length
-    this.clock.hurry()
+    this.clock.hurried = true
     return how(this)
   }
 
@@ -156,86 +185,94 @@ export class Trial {
   }
 
   /** Ends the case as failed. */
-  stop(/** @type {string} */ why) {
+  stop(/** @type {string} */ why, broke = false) {
+    this.broke ||= broke
     this.#stopped.resolve(why)
   }
 
   /** @returns {Promise<Result>} */
   async run() {
-    const { scenario } = this
+    const { scenario, server } = this
     const ticker = setInterval(() => this.#tick(), TICK_MS)
+    server.on('summary', () => { this.clock.afterSummary = true })
+    // Where a release has no event for a stream, each request is taken for an attempt.
+    server.on('request', () => this.#needs.get('llm/stream') || this.#begin([...this.#steps.values()].at(-1) ?? { number: 0 }))
     const drive = async () => {
-      await this.server.listen()
+      await server.listen()
       await this.boot()
       await (scenario.drive ? scenario.drive(this) : this.say(await this.open(), scenario.content))
-      return problems(this).join('; ')
+      if (scenario.shorten) await this.clock.settle()
+      return judge(this)
     }
     const driven = drive().catch(error => {
       noteShortage(error)
-      return `it could not be run (${describe(error)})`
+      this.broke = true
+      return judge(this, `it could not be run (${describe(error)})`)
     })
-    const result = this.#result(await Promise.race([driven, this.#stopped.promise]))
+    /** @type {Result} */
+    const result = { ...await Promise.race([driven, this.#stopped.promise.then(why => judge(this, why))]), seen: this.seen }
+    if (!result.passed) {
+      this.#tick()
+      result.trouble = shortage(this.packages.temp) ?? (this.#paused ? 'paused' : undefined)
+      // A pause can make a good answer time out, and so be asked for again.
+      result.harm &&= !this.#paused
+    }
     clearInterval(ticker)
     // A case that was stopped would go on using the processor.
     this.harness?.quit().catch(() => {})
-    this.server.close()
+    server.close()
     return result
-  }
-
-  /**
-   * @param {string} detail What was wrong, besides the count.
-   * @returns {Result}
-   */
-  #result(detail) {
-    const { scenario, seen } = this
-    const harmful = harm(this)
-    const passed = this.control && scenario.unpatched === 'unseen'
-      ? seen > 0 && (!detail || harmful)
-      : seen === scenario.requests && !detail && !harmful
-    if (passed) return { passed: true, seen, detail: '' }
-
-    this.#tick()
-    const trouble = shortage(this.packages.temp) ?? (this.#paused ? 'paused' : undefined)
-    // A pause can make a good answer time out, and so be asked for again.
-    return { passed: false, seen, detail: detail || (harmful ?? ''), harm: harmful !== undefined && !this.#paused, trouble }
   }
 
   #tick() {
     this.#paused ||= Date.now() - this.#lastTick > PAUSE_MS
     this.#lastTick = Date.now()
-    if (++this.#idleTicks > PATIENCE) this.stop('it hung')
+    if (++this.#idleTicks > (this.scenario.shorten && this.server.open ? SHORT_PATIENCE : PATIENCE)) this.stop('it hung')
     // An SDK that retries by itself waits in real time.
-    if (this.seen > this.scenario.requests) this.stop('it went on retrying')
+    if (this.seen > this.limit) this.stop('it went on retrying')
+  }
+
+  /** Notes a step's next attempt. */
+  #begin(/** @type {Step} */ step) {
+    /** @type {Attempt} */
+    const attempt = { number: ++step.number, delayMs: step.delayMs, waitedMs: step.elapsed?.() }
+    step.delayMs = step.elapsed = undefined
+    this.attempts.push(attempt)
+    return attempt
   }
 
   #watch() {
-    const { ctx } = this
+    const { ctx, server, clock } = this
     ctx.logger.exporter?.({ levels: { default: 3 }, export: (/** @type {any} */ message) => this.log(message.args) })
 
-    /** @type {Map<string, { number: number, wait?: import('./clock.mjs').Wait }>} The open step of each conversation. */
-    const steps = new Map()
     ctx.on('session/event', (/** @type {any} */ session, /** @type {any} */ event) => {
       this.#idleTicks = 0
       this.events.push(event)
-      if (event.type === 'step/start') steps.set(session.id, { number: 0 })
+      clock.afterSummary = false
+      if (event.type === 'step/start') this.#steps.set(session.id, { number: 0 })
+      if (event.type === 'compaction/start') server.purpose = 'compaction'
+      if (event.type === 'compaction/end') server.purpose = undefined
       if (event.type !== 'llm/retry') return
-      Object.assign(steps.get(session.id) ?? {}, { wait: this.clock.expect(event.data.delayMs) })
+      const { delayMs } = event.data
+      server.open = undefined
+      Object.assign(this.#steps.get(session.id) ?? {}, { reading: false, delayMs, elapsed: clock.expect(delayMs) })
     })
 
-    ctx.on('llm/stream', (/** @type {any} */ options, /** @type {() => AsyncIterable<any>} */ next) => {
-      this.server.summarising = options.purpose !== undefined
-      const step = steps.get(options.sessionId)
-      if (!step || this.server.summarising) return next()
+    if (this.scenario.unsent && !this.#needs.has('llm/stream')) this.#needs.set('llm/stream', false)
+    ctx.on('llm/stream', (/** @type {any} */ { purpose, sessionId }, /** @type {() => AsyncIterable<any>} */ next) => {
+      this.#needs.set('llm/stream', true)
+      this.#idleTicks = 0
+      clock.afterSummary = false
+      server.purpose = purpose
+      const step = this.#steps.get(sessionId)
+      // A stream that is asked for within another is a copy of the same attempt.
+      if (!step || step.reading || purpose !== undefined) return next()
       // One request too many is let through, so that the count shows it.
-      if (this.attempts.length > this.scenario.requests) {
+      if (this.attempts.length > this.limit) {
         this.stop('it went on retrying')
         return { [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => {}) }) }
       }
-      /** @type {Attempt} */
-      const attempt = { number: step.number + 1, delayMs: step.wait?.delayMs, waitedMs: step.wait?.elapsedMs }
-      steps.set(options.sessionId, { number: attempt.number })
-      this.attempts.push(attempt)
-      return noteFailure(next(), attempt)
+      return read(next, this.#begin(step), step)
     }, { global: true, prepend: true })
   }
 
@@ -257,22 +294,23 @@ export class Trial {
   }
 }
 
-/**
- * @param {AsyncIterable<any>} stream
- * @param {Attempt} attempt
- */
-async function* noteFailure(stream, attempt) {
-  for await (const chunk of stream) {
-    if (chunk.type === 'finish') attempt.failure = chunk.reason.failure
-    yield chunk
-  }
+/** @type {(open: () => AsyncIterable<any>, attempt: Attempt, step: Step) => AsyncIterable<any>} Notes how an attempt ends. */
+function read(open, attempt, step) {
+  step.reading = true
+  const stream = open()
+  return (async function* () {
+    try {
+      for await (const chunk of stream) {
+        if (chunk.type === 'finish') attempt.failure = chunk.reason.failure
+        yield chunk
+      }
+    } finally {
+      step.reading = false
+    }
+  })()
 }
 
-/**
- * @param {Case} scenario
- * @param {import('./packages.mjs').Packages} packages
- * @param {boolean} control
- */
+/** @type {(scenario: Case, packages: import('./packages.mjs').Packages, control: boolean) => Promise<Result>} */
 export function runCase(scenario, packages, control) {
   const trial = new Trial(scenario, packages, control)
   return current.run(trial, () => trial.run())

@@ -1,40 +1,53 @@
-// Says what was wrong with a trial, besides its count of requests. The words
-// are all the test's own, so they hold nothing of the user's.
+// Says what was wrong with a trial. The words are all the test's own, so they hold nothing of the user's.
 
 import { ANSWER, complaint, PARTIAL } from './replies.mjs'
+import { about } from './rows.mjs'
 
-/** @typedef {import('./trial.mjs').Trial} Trial */
+/**
+ * @typedef {import('./trial.mjs').Trial} Trial
+ *
+ * @typedef {object} Verdict
+ * @property {boolean} passed For a control: the case can be driven.
+ * @property {string} detail What was wrong, besides the count of requests.
+ * @property {boolean} [harm] It failed in a way that nothing excuses.
+ * @property {number[]} [costs] For a layer's case, how far it went wrong in each way. A missing layer costs no more than the control.
+ */
 
 /** Timers count whole milliseconds, and on another clock. */
 const TIMER_SLACK_MS = 25
 
-/**
- * Says what a trial did that costs the user, whatever the release.
- * @param {Trial} trial
- */
-export function harm({ scenario, seen, server, seenAtInterrupt, toolRuns }) {
-  if (server.requests.length > seenAtInterrupt) return 'a request was sent after the stop'
-  if (toolRuns > (scenario.toolRuns ?? 0)) return 'a tool ran that should not have'
-  return seen > scenario.requests ? 'it went on retrying' : undefined
-}
+/** @type {(trial: Trial, stopped?: string) => Verdict} `stopped` says why the case did not get to its end. */
+export function judge(trial, stopped) {
+  const { scenario, control, seen, server, unheard } = trial
+  const { layer, requests, toolRuns = 0, summaries } = scenario
+  if (server.requests.length > trial.seenAtInterrupt) return { passed: false, detail: 'a request was sent after the stop', harm: true }
+  if (unheard) return { passed: false, detail: stopped ?? `this release does not emit ${unheard}` }
 
-/** @param {Trial} trial */
-export function problems(trial) {
-  const { scenario, control } = trial
-  if (control && scenario.unpatched === 'unseen') return []
-  return [
+  const excess = Object.entries({
+    'a tool ran that should not have': trial.toolRuns - toolRuns,
+    'it went on retrying': seen - requests,
+    'it went on asking for a summary': summaries === undefined ? 0 : server.summaries.length - summaries,
+  })
+  const [harm] = excess.find(([, count]) => count > 0) ?? []
+  const leaked = server.requests.some(body => body.includes(PARTIAL))
+  const wrongs = [trial.broke, stopped, leaked, !ending(trial).next().done]
+  const costs = layer && [...excess.map(([, count]) => Math.max(count, 0)), ...wrongs.map(wrong => wrong ? 1 : 0)]
+  if (control && layer) return { passed: !trial.broke, detail: stopped ?? '', costs }
+  if (control && scenario.unpatched === 'unseen') return { passed: seen > 0 && Boolean(!stopped || harm), detail: stopped ?? '' }
+
+  const detail = stopped ?? [
     ...ending(trial),
     ...control ? [] : waits(trial),
-    trial.server.requests.some(body => body.includes(PARTIAL)) && 'the text of a failed stream was sent as history',
-    trial.toolRuns !== (scenario.toolRuns ?? 0) && `the tool ran ${trial.toolRuns} times, not ${scenario.toolRuns ?? 0}`,
+    leaked && 'the text of a failed stream was sent as history',
+    trial.attempts.length > requests + 1 && 'it went on retrying',
+    trial.toolRuns !== toolRuns && `the tool ran ${trial.toolRuns} times, not ${toolRuns}`,
+    summaries !== undefined && server.summaries.length !== summaries && `${server.summaries.length} summaries were asked for, not ${summaries}`,
     scenario.check?.(trial),
-  ].filter(problem => typeof problem === 'string')
+  ].filter(problem => typeof problem === 'string').join('; ')
+  return { passed: seen === requests && !detail && !harm, detail: detail || (harm ?? ''), harm: !layer && harm !== undefined, costs }
 }
 
-/**
- * @param {Trial} trial
- * @returns {Generator<string>}
- */
+/** @type {(trial: Trial) => Generator<string>} */
 function* ending(trial) {
   const { ends, quotes, code } = trial.scenario
   if (ends === 'quit') return
@@ -44,7 +57,8 @@ function* ending(trial) {
   const turn = trial.events.slice(trial.events.findLastIndex(event => event.type === 'turn/start'))
   const answers = turn.filter(event => event.type === 'assistant/message').map(event => JSON.stringify(event.data.message.content))
   if (ends === 'completed' || ends === 'max-tokens') {
-    if (!(trial.scenario.mute || answers.at(-1)?.includes(ANSWER)) || answers.at(-1)?.includes(PARTIAL)) yield 'the answer was not the one that the server sent'
+    const last = answers.at(-1) ?? ''
+    if (!(trial.scenario.mute || last.includes(ANSWER)) || last.includes(PARTIAL)) yield 'the answer was not the one that the server sent'
   }
   if (ends !== 'error') return
 
@@ -58,23 +72,25 @@ function* ending(trial) {
   else if (lastCode !== 'UNKNOWN' && error.code !== lastCode) yield 'the error lost its code'
 }
 
-/**
- * Checks the logged waits, and that none was cut short. A busy machine can make any wait longer.
- * @param {Trial} trial
- * @returns {Generator<string>}
- */
-function* waits(trial) {
-  const { waits: special, ends } = trial.scenario
-  if (special === 'any') return
-  for (const { number, delayMs, waitedMs = 0 } of trial.attempts) {
-    const given = number === 1 ? 0 : special?.[number - 2]
-    const usual = 500 * 2 ** (number - 2)
-    const [least, most = least] = [given ?? [usual * 0.9, usual * 1.1]].flat()
-    if (!((delayMs ?? 0) >= least && (delayMs ?? 0) <= most)) {
-      return yield `the wait before attempt ${number} was ${Math.round(delayMs ?? 0)} ms, not ${given === undefined ? `about ${usual}` : [given].flat().join(' to ')}`
-    }
-    if (waitedMs < (delayMs ?? 0) - TIMER_SLACK_MS) return yield `the wait before attempt ${number} was cut short`
+/** @type {(ms: number, want: import('./rows.mjs').Wait) => string | false} */
+function misses(ms, want) {
+  const [least, most = least] = [want].flat()
+  return !(ms >= least && ms <= most) && `was ${Math.round(ms)} ms, not ${[want].flat().join(' to ')}`
+}
+
+/** @type {(trial: Trial) => Generator<string>} Checks the waits, and that none was cut short. A busy machine can make any longer. */
+function* waits({ scenario, attempts, clock, events }) {
+  const { waits: special, summaryWaits, ends } = scenario
+  if (summaryWaits && summaryWaits.length !== clock.summaryWaits.length) yield `a summary waited ${clock.summaryWaits.length} times`
+  for (const [i, want] of (summaryWaits ?? []).slice(0, clock.summaryWaits.length).entries()) {
+    const miss = misses(clock.summaryWaits[i], want)
+    if (miss) yield `a summary's wait number ${i + 1} ${miss}`
   }
-  const followed = trial.attempts.filter(({ delayMs }) => delayMs !== undefined).length
-  if (ends === 'error' && trial.all('llm/retry').length > followed) yield 'a retry was logged that never came'
+  if (special === 'any') return
+  for (const { number, delayMs = 0, waitedMs = 0 } of attempts) {
+    const miss = misses(delayMs, number === 1 ? 0 : special?.[number - 2] ?? about(500 * 2 ** (number - 2)))
+    if (miss || waitedMs < delayMs - TIMER_SLACK_MS) return yield `the wait before attempt ${number} ${miss || 'was cut short'}`
+  }
+  const followed = attempts.filter(({ delayMs }) => delayMs !== undefined).length
+  if (ends === 'error' && events.filter(({ type }) => type === 'llm/retry').length > followed) yield 'a retry was logged that never came'
 }

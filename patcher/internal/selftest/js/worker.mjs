@@ -1,7 +1,6 @@
-// The process that loads the install's packages. Its standard input holds a
-// Job on one line, and then the id of a case on each line, which it starts at
-// once. It prints its Report piece by piece, one marked line of JSON each, and
-// exits when its input ends. Whoever starts it owns the temporary folder.
+// The process that loads the install's packages and runs the cases. It reads a Job from
+// one line of its input, and prints its Report piece by piece, one marked line of JSON each.
+// It exits early if its input ends. Whoever starts it owns the temporary folder.
 
 /**
  * @typedef {object} Job Bytes are in base64.
@@ -13,20 +12,20 @@
  * @property {string | null} [hostSource] The bytes to load for it.
  * @property {Record<string, string> | null} [hookFiles] By name, the bytes that its block finds in the backup folder.
  * @property {string | null} [plugin] The bytes of a plugin to mount in every case.
- * @property {boolean} [full] Also plan the cases that only the project's own tests run.
+ * @property {string[] | null} [rows] The files of more rows.
  * @property {string[] | null} [only] The cases to plan, if not all.
  * @property {boolean} [control] The packages are unpatched: report only whether each case can be driven.
- * @property {boolean} [lazy] Another worker checks that the packages load, so import only what the cases need.
+ * @property {boolean} [gentle] Ask little of the machine.
  *
  * @typedef {import('./trial.mjs').Result & { expected: number }} Ending A release may expect other than the plan said.
  *
  * @typedef {object} Report
  * @property {string} [runtime]
- * @property {{ id: string, expected: number, core?: boolean }[]} [plan]
+ * @property {{ id: string, expected: number, core?: boolean, layer?: string }[]} [plan]
  * @property {boolean} [loaded]
  * @property {string} [loadError]
  * @property {boolean} [hookOff] The hook said that the packages run unpatched.
- * @property {string[]} [missing] The packages that were needed and are not there.
+ * @property {string[]} [lacks] The packages that were needed and are not there.
  * @property {import('./machine.mjs').Trouble} [trouble] What may have kept the packages from loading.
  * @property {Record<string, Ending>} [ended]
  * @property {boolean} [exited] It ends by its own doing or that of a package, and was not killed.
@@ -38,11 +37,10 @@ const [major, minor] = process.versions.node.split('.').map(Number)
 if (major < 22 || (major === 22 && minor < 19)) process.exit(1)
 
 // These need the Node that was just checked for.
-const { cases, rehearsal } = await import('./cases.mjs')
 const { isolate } = await import('./isolate.mjs')
-const { needMemory, noteShortage, shortage } = await import('./machine.mjs')
-const { missing, noteMissing, openPackages } = await import('./packages.mjs')
-const { describe } = await import('./redact.mjs')
+const { describe, needMemory, noteShortage, shortage } = await import('./machine.mjs')
+const { lacks, noteLack, openPackages } = await import('./packages.mjs')
+const { choose, rehearsal } = await import('./table.mjs')
 const { captureStrays, runCase } = await import('./trial.mjs')
 
 /** @param {Report} news */
@@ -63,8 +61,8 @@ async function load(job) {
     say({ hookOff, trouble: shortage(job.temp) })
   } catch (error) {
     noteShortage(error)
-    noteMissing(error)
-    say({ loadError: describe(error), missing: [...missing], trouble: shortage(job.temp) })
+    noteLack(error)
+    say({ loadError: describe(error), lacks: [...lacks], trouble: shortage(job.temp) })
   }
   return undefined
 }
@@ -73,7 +71,7 @@ async function load(job) {
  * Returns the function that runs a case. A control first rehearses each adapter.
  * @param {import('./packages.mjs').Packages} packages
  * @param {boolean} control
- * @returns {(scenario: import('./cases.mjs').Case) => Promise<import('./trial.mjs').Result>}
+ * @returns {(scenario: import('./table.mjs').Case) => Promise<import('./trial.mjs').Result>}
  */
 function runner(packages, control) {
   const rehearsed = new Map()
@@ -93,21 +91,24 @@ const lines = createInterface(process.stdin).on('close', () => process.exit())[S
 
 /** @type {Job} */
 const job = JSON.parse(String((await lines.next()).value))
-const chosen = cases.filter(({ id, ours, named }) => job.only?.length ? job.only.includes(id) : !named && (job.full || !ours))
+const chosen = await choose(job.rows ?? [], job.only ?? [])
 const { electron, node } = process.versions
 say({
   runtime: electron ? `electron ${electron} (node ${node})` : `node ${node}`,
-  plan: chosen.map(({ id, requests, core }) => ({ id, expected: requests, core })),
+  plan: chosen.map(({ id, requests, core, layer }) => ({ id, expected: requests, core, layer })),
 })
 
 const packages = chosen.length > 0 && await load(job)
+say({ loaded: Boolean(packages) })
 if (packages) {
   const run = runner(packages, job.control ?? false)
-  say({ loaded: true })
-  for await (const id of lines) {
-    const [scenario] = chosen.filter(candidate => candidate.id === id)
-    void run(scenario).then(result => say({ ended: { [id]: { ...result, expected: scenario.requests } }, missing: [...missing] }))
-  }
-} else {
-  say({ loaded: false })
+  const queue = chosen.values()
+  // Enough side by side to fill one another's waits, and few enough for a small limit on open files.
+  await Promise.all(Array.from({ length: job.gentle ? 4 : 12 }, async () => {
+    for (const scenario of queue) {
+      const result = await run(scenario)
+      say({ ended: { [scenario.id]: { ...result, expected: scenario.requests } }, lacks: [...lacks] })
+    }
+  }))
 }
+process.stdout.write('', () => process.exit())

@@ -3,16 +3,16 @@
 
 import { json } from 'node:stream/consumers'
 import * as act from '../js/actors.mjs'
-import { cases } from '../js/cases.mjs'
 import { isolate } from '../js/isolate.mjs'
 import { openPackages } from '../js/packages.mjs'
 import { runCase } from '../js/trial.mjs'
+import { rows } from './rows/failures.mjs'
 
 const [half, requests] = process.argv.slice(2)
 const job = await json(process.stdin)
 isolate(job.temp)
 
-const whole = cases.find(({ id }) => id === 'pi-ai/reopens')
+const whole = { ...rows('pi-ai').reopens, id: 'reopens', adapter: 'pi-ai' }
 const scenario = half === 'resume' ? { ...whole, script: whole.script.slice(-1) } : { ...whole, check: undefined }
 const result = await runCase({ ...scenario, drive: act[half], requests: Number(requests) }, await openPackages(job), false)
 console.log(result)

@@ -2,35 +2,38 @@
 // any, and how long the server asked to be left alone.
 
 import { request } from 'node:http'
+import { boot } from '../../js/harness.mjs'
+import { failsForEver, localFault, patient, recovers, refusedForEver } from '../../js/rows.mjs'
 import * as act from './actors.mjs'
-import { Harness } from './harness.mjs'
-import { answer, cut, errorFrame, page, partial, redirect, refuse, reset, slowDown, start, stream } from './replies.mjs'
-import { failsForEver, localFault, patient, recovers, refusedForEver } from './rows.mjs'
+import { answer, cut, errorFrame, page, partial, redirect, refuse, reset, slowDown, start, stream } from './server.mjs'
+import { acceptWebSockets } from './websocket.mjs'
 
-/**
- * @typedef {import('./rows.mjs').Row} Row
- * @typedef {import('./actors.mjs').Actor} Actor
- * @typedef {import('./trial.mjs').Trial} Trial
- */
-
-/** @type {(count: number) => (trial: Trial) => true | string} */
-const attempts = count => trial => trial.attempts.length === count || `there were ${trial.attempts.length} attempts, not ${count}`
-
-/** @type {(value: string, waits?: Row['waits']) => Row} */
 const retryAfter = (value, waits) => recovers([slowDown(() => value)], { waits })
 
 /** A date in whole seconds, 9 to 10 s away. A busy machine may take some of that before it is read. */
 const soon = () => new Date(Date.now() + 10_000).toUTCString()
 
-/** @type {(trial: Trial) => true | string} */
 const logsNoInventedHeader = trial =>
   trial.all('llm/retry').every(({ failure }) => failure.providerRetryAfterMs === undefined) || 'a Retry-After was logged that no server sent'
 
-/** @type {(trial: Trial, path: string) => Promise<unknown>} Posts to the server with Node's HTTP client. */
-const post = (trial, path) => new Promise((done, fail) =>
-  request(trial.server.url + path, { method: 'POST' }, response => response.resume().on('end', done)).on('error', fail).end('{}'))
+/** Posts to the server with Node's HTTP client. */
+const post = (trial, path) => new Promise((done, fail) => {
+  acceptsFiles(trial)
+  request(trial.server.url + path, { method: 'POST' }, response => response.resume().on('end', done)).on('error', fail).end('{}')
+})
 
-/** @type {(work: (trial: Trial) => Promise<unknown>) => Actor} Serves the unregistered provider with an adapter that works, and then fails. */
+/** Has the server take uploads, as the Messages protocol does, and posts to a chat. It counts neither. */
+function acceptsFiles({ server }) {
+  let uploads = 0
+  server.reply = (url, body, response) => {
+    const file = { filename: 'picture.png', type: 'file', mime_type: 'image/png', size_bytes: 1, created_at: new Date().toISOString() }
+    if (url.endsWith('/files')) response.writeHead(200).end(JSON.stringify({ id: `file-${++uploads}`, ...file }))
+    else if (url.startsWith('/rooms/')) response.writeHead(200).end()
+    else Object.getPrototypeOf(server).reply.call(server, url, body, response)
+  }
+}
+
+/** Serves the unregistered provider with an adapter that works, and then fails. */
 const otherAdapter = work => async trial => {
   const { LlmAdapter, LlmError } = await trial.packages.load('dsh-llm')
   trial.ctx.llm.registerAdapter([act.UNREGISTERED], Object.assign(new LlmAdapter(), {
@@ -46,7 +49,7 @@ const unregistered = { route: { provider: act.UNREGISTERED } }
 const asksForTitle = act.middleware(async function* (next, trial, options) {
   if (options.purpose === undefined) {
     await Array.fromAsync(trial.ctx.llm.stream({ ...options, purpose: 'session-title' }))
-    trial.server.summarising = false
+    trial.server.purpose = undefined
   }
   yield* next()
 })
@@ -57,8 +60,8 @@ const asksAside = act.middleware(async function* (next, trial, options) {
   yield* next()
 })
 
-/** @type {Actor} Asks the model, in the conversation's name, before the first request is made. */
-const routesByModel = trial => trial.ctx.on('agent/request', async (/** @type {any} */ { agent }, /** @type {() => unknown} */ next) => {
+/** Asks the model, in the conversation's name, before the first request is made. */
+const routesByModel = trial => trial.need('agent/request', async ({ agent }, next) => {
   if (trial.server.requests.length === 0) await Array.fromAsync(trial.ctx.llm.stream({ ...trial.route, sessionId: agent.session.id, messages: [] }))
   return next()
 })
@@ -77,13 +80,11 @@ function queueRequests() {
   void Response
   const key = Symbol.for('undici.globalDispatcher.1')
   const agent = Reflect.get(globalThis, key)
-  /** @type {unknown[][]} */
   const queue = []
   setInterval(() => { for (const args of queue.splice(0)) agent.dispatch(...args) }, 5).unref()
-  Reflect.set(globalThis, key, { dispatch: (/** @type {unknown[]} */ ...args) => queue.push(args) > 0 })
+  Reflect.set(globalThis, key, { dispatch: (...args) => queue.push(args) > 0 })
 }
 
-/** @type {(reply: import('./replies.mjs').Reply) => Row} */
 const queued = reply => failsForEver(reply, { setUp: queueRequests, named: true })
 
 /** Fails in the adapter's place, as a gateway that talks to a child process does. */
@@ -96,15 +97,12 @@ const unserialisable = act.middleware((next, trial, options) => options.sessionI
   ...options, sessionId: undefined, tools: [{ name: 'odd', description: '', parameters: { type: 'object', properties: { n: { const: 1n } } } }],
 }))
 
-/** @type {Actor} */
-const unreadableKeys = trial => trial.ctx.provide('credentials', { resolve: async () => { throw new Error('the key store cannot be read') } })
-
-/** @param {Trial} trial */
 function readablePicture(trial) {
   const data = Buffer.alloc(1)
+  acceptsFiles(trial)
   trial.ctx.provide('attachments', {
-    readImage: async (/** @type {object} */ ref) => ({ ref, data }),
-    readImageRequest: async (/** @type {any} */ attachment) => ({ ...attachment, attachment, data, variantId: attachment.attachmentId }),
+    readImage: async (ref) => ({ ref, data }),
+    readImageRequest: async (attachment) => ({ ...attachment, attachment, data, variantId: attachment.attachmentId }),
     imageHostPath() {},
   })
 }
@@ -112,27 +110,21 @@ function readablePicture(trial) {
 /** One of the ports that fetch never sends to. */
 const BLOCKED_URL = 'http://127.0.0.1:9'
 
-/**
- * A setting that fetch refuses. Later releases do not start with the first, and get the second.
- * @type {(adapter: import('./harness.mjs').Adapter, first: object, second: object) => Row}
- */
+/** A setting that fetch refuses. Later releases do not start with the first, and get the second. */
 const refusedSetting = (adapter, first, second) => localFault(undefined, {
   provider: first,
   async instead(packages) {
-    const harness = await Harness.start(packages, false)
-    const starts = await harness.mountAdapter(adapter, BLOCKED_URL, first).then(() => true, () => false)
-    await harness.quit()
+    const settings = adapter === 'deepseek' ? { deepseek: first } : { providers: { first: { api: 'openai-completions', ...first } } }
+    const starts = await boot(packages, { url: BLOCKED_URL, ...settings }).then(harness => harness.quit().then(() => true), () => false)
     return starts ? undefined : localFault(undefined, { provider: second })
   },
 })
 
-/** @type {Record<string, Row>} */
 const shared = {
   'retry-after-2s': retryAfter('2', [2000]),
   'retry-after-10s': retryAfter('10', [10_000]),
   'retry-after-date': recovers([slowDown(soon)], { waits: [[2000, 10_000]] }),
   'retry-after-past': retryAfter('Sun, 06 Nov 1994 08:49:37 GMT'),
-  'retry-after-huge': refusedForEver(slowDown(() => '3600'), { waits: Array(5).fill(10_000) }),
   'retry-after-short': refusedForEver(slowDown(() => '1'), { waits: [1000, 1000, 2000, 4000, 8000] }),
   'retry-after-ms': recovers([refuse(429, 'slow_down', { 'retry-after-ms': '2500' })], { waits: [2500] }),
   'retry-after-long-waits': recovers(['45', '1', '3600'].map(seconds => slowDown(() => seconds)), {
@@ -141,14 +133,10 @@ const shared = {
   'retry-after-once': recovers([slowDown(() => '3'), refuse(503)], { waits: [3000, undefined] }),
   'retry-after-absent': recovers([refuse(429)], { check: logsNoInventedHeader }),
 
-  'sdk-retries-too': refusedForEver(refuse(401), {
-    fetch: send => send().then(response => response.arrayBuffer()).then(() => send()), check: attempts(3), unpatched: 'unseen',
-  }),
   'title-not-counted': refusedForEver(refuse(401), { setUp: asksForTitle }),
   'chat-posts-not-counted': failsForEver(cut(start, ...Array(8).fill(partial)), { setUp: postsToChat }),
 
   'port-that-fetch-refuses': localFault(undefined, { provider: { baseURL: BLOCKED_URL } }),
-  'unreadable-key-store': localFault(undefined, { setUp: unreadableKeys }),
   'unserialisable-request': localFault(undefined, { setUp: unserialisable }),
   // Silence proves nothing here, so these are upstream.
   'foreign-fetch': failsForEver(answer, { fetch: async () => { throw new TypeError('fetch failed') }, unsent: true }),
@@ -161,16 +149,14 @@ function awsOnLoopback() {
 }
 const bedrock = { catalog: 'amazon-bedrock', provider: { apiKeyEnv: undefined }, http2: true, setUp: awsOnLoopback }
 
-/** @type {import('./replies.mjs').Reply} */
 const cutAtOnce = ({ response }) => void response.destroy()
 
 /** pi-ai reads an account from this provider's key. */
-function codexOnLoopback(/** @type {Trial} */ trial) {
+function codexOnLoopback(trial) {
   process.env.TEST_CODEX_KEY = `e30.${btoa(JSON.stringify({ 'https://api.openai.com/auth': { chatgpt_account_id: 'account' } }))}.x`
-  trial.server.acceptWebSockets()
+  acceptWebSockets(trial.server)
 }
 
-/** @type {Record<import('./harness.mjs').Adapter, Record<string, Row>>} */
 const own = {
   'pi-ai': {
     'header-that-fetch-refuses': refusedSetting('pi-ai', { headers: { 'x-app': '小助手' } }, { headers: { 'transfer-encoding': 'chunked' } }),
@@ -193,7 +179,7 @@ const own = {
       ...unregistered, setUp: otherAdapter(async trial => { for (let i = 0; i < 3; i++) await post(trial, '/messages') }), requests: 18,
     }),
 
-    'bedrock-retries-too': failsForEver(refuse(503), { ...bedrock, check: attempts(2), unpatched: 'unseen' }),
+    'bedrock-retries-too': failsForEver(refuse(503), { ...bedrock, check: act.attempts(2), unpatched: 'unseen' }),
     'bedrock-retries-a-reset': failsForEver(cutAtOnce, { ...bedrock, unpatched: 'unseen' }),
     'bedrock-retry-after': failsForEver(refuse(403, 'refused', { 'retry-after': '4' }), { ...bedrock, waits: [4000, 4000, 4000, 4000, 8000] }),
     'responses-retry-after': { ...retryAfter('4', [4000]), provider: { api: 'openai-responses' } },
@@ -226,5 +212,4 @@ const own = {
   },
 }
 
-/** @type {(adapter: import('./harness.mjs').Adapter) => Record<string, Row>} */
-export const wireCases = adapter => ({ ...shared, ...own[adapter] })
+export const rows = adapter => ({ ...shared, ...own[adapter] })

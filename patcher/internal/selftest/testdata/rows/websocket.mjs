@@ -2,18 +2,19 @@
 
 import { createHash } from 'node:crypto'
 
-/**
- * Accepts an upgrade, and hands each message to serve, with a response that sends the data of each event as a message.
- * @param {import('node:http').IncomingMessage} request
- * @param {import('node:stream').Duplex} socket
- * @param {(message: string, response: object) => void} serve
- */
-export function serveWebSocket(request, socket, serve) {
+/** Has a model server also answer over WebSocket, where each message is a request. */
+export function acceptWebSockets(server) {
+  server.http.on('upgrade', (request, socket) => upgrade(request, socket, (body, response) => server.reply(request.url, body, response)))
+}
+
+/** Hands each message to serve, with a response that sends the data of each event as a message. */
+function upgrade(request, socket, serve) {
   const accept = createHash('sha1').update(`${request.headers['sec-websocket-key']}258EAFA5-E914-47DA-95CA-C5AB0DC85B11`).digest('base64')
   socket.write(`HTTP/1.1 101 Switching Protocols\r\nupgrade: websocket\r\nconnection: upgrade\r\nsec-websocket-accept: ${accept}\r\n\r\n`)
   const response = {
+    on() {},
     writeHead() {},
-    write(/** @type {string} */ events) {
+    write(events) {
       for (const [, text] of events.matchAll(/^data: (.*)/gm)) {
         const { length } = Buffer.from(text)
         socket.write(Buffer.concat([Buffer.from(length < 126 ? [0x81, length] : [0x81, 126, length >> 8, length & 255]), Buffer.from(text)]))
