@@ -4,7 +4,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { Session } from 'node:inspector/promises'
 import { join } from 'node:path'
-import { Harness, MODEL, PROVIDERS } from '../../patcher/internal/selftest/js/harness.mjs'
+import { boot, MODEL, PROVIDERS } from '../../patcher/internal/selftest/js/harness.mjs'
 import { isolate, ownPorts } from '../../patcher/internal/selftest/js/isolate.mjs'
 import { openPackages } from '../../patcher/internal/selftest/js/packages.mjs'
 
@@ -27,11 +27,7 @@ const packages = await openPackages({
   packages: Object.fromEntries(['dsh-llm-pi-ai', 'dsh-agent-loop', 'dsh-llm-retry'].map(name => [name, join(root, 'node_modules/@deepseek-ai', name)])),
   plugin: plugin && readFileSync(plugin, 'base64'),
 })
-const harness = await Harness.start(packages, false)
-await harness.mountAdapter('pi-ai', url)
-await harness.mount('dsh-llm-retry')
-await harness.mount('dsh-agent-loop', { agents: [] })
-await harness.mountOurs()
+const harness = await boot(packages, { url, providers: { [PROVIDERS['pi-ai']]: { api: 'openai-completions' } }, pluginLast: true })
 const { defineTool } = await packages.load('dsh-tools')
 harness.ctx.tools.register(defineTool({
   name: 'echo',

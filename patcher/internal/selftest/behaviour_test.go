@@ -92,7 +92,7 @@ func TestConversationWrittenWhilePatchedGoesOnUnpatched(t *testing.T) {
 func TestPluginIsMountedFirstAndLast(t *testing.T) {
 	t.Parallel()
 	subject := withPlugin(patched(t), `export function apply(ctx) { if (ctx.get('agentLoop')) Promise.reject(new RangeError()) }`)
-	result := run(t, selftest.Options{Subject: subject, Only: []string{"pi-ai/succeeds-on-1", "deepseek/succeeds-on-1"}})
+	result := run(t, selftest.Options{Subject: subject, Only: []string{"pi-ai/succeeds-on-1", "deepseek/succeeds-on-3"}})
 	if len(result.Cases) != 2 || result.Cases[0].Passed == result.Cases[1].Passed {
 		t.Errorf("a plugin that fails if it comes last should fail one of %+v", result.Cases)
 	}

@@ -23,7 +23,7 @@ func TestMoreBrokenBuildsFail(t *testing.T) {
 		{"step unknown", loop, "agent.phase ??", "", "pi-ai/empty-tool-calls", `did not end as "error"`},
 		{"local faults retried", loop, "wire.watched && !wire.sent", "false", "pi-ai/no-key-configured", "went on retrying"},
 		{"wrong waits", retry, "Math.max(500, initialDelayMs)", "50", "pi-ai/succeeds-on-3", "not about 500"},
-		{"waits logged but skipped", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(0, AbortSignal.any([]))", "deepseek/retry-after-10s", "cut short"},
+		{"waits logged but skipped", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(0, AbortSignal.any([]))", "pi-ai/policy-long-waits-any-code", "cut short"},
 		{"waits not awaited", retry, "!await cancellableDelay(", "!cancellableDelay(", "pi-ai/succeeds-on-3", "cut short"},
 		{"timer shorter than logged", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(delayMs / 2, fusedSignal)", "pi-ai/real-wait", "cut short"},
 		{"wait ignores a cancel", retry, `signal.addEventListener("abort", onAbort, { once: true });`, "", "pi-ai/cancel-in-wait", "a retry began after the stop"},
@@ -73,7 +73,7 @@ func TestMoreLastingTroubleIsNotBlamedOnThePatch(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test.opts.Only = append([]string{"deepseek/succeeds-on-1"}, retried...)
+			test.opts.Only = append([]string{"deepseek/http-401"}, retried...)
 			result := run(t, test.opts)
 			wantOutcome(t, result, selftest.NotRun)
 			if !result.Machine || !strings.Contains(result.Reason.EN, test.en) || !strings.Contains(result.Reason.ZH, test.zh) || len(result.NotDriven) > 0 {

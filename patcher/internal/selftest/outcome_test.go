@@ -51,7 +51,7 @@ func TestUndrivableCoreIsNotRun(t *testing.T) {
 	result := run(t, selftest.Options{
 		Subject: hosted(t, patched(t), otherProtocol),
 		Control: hosted(t, unpatched(t), otherProtocol),
-		Only:    []string{"pi-ai/succeeds-on-1", "deepseek/succeeds-on-1"},
+		Only:    []string{"pi-ai/succeeds-on-1", "deepseek/succeeds-on-3"},
 	})
 	wantOutcome(t, result, selftest.NotRun)
 	wantReason(t, result, "cannot drive")
@@ -102,7 +102,7 @@ func TestHarmFailsWhateverTheControlSays(t *testing.T) {
 		"the SDK retries too": {piAi, "maxRetries: 0", "maxRetries: 3", "pi-ai/http-503"},
 		"a tool runs twice":   {loop, "const { concluded } =", runTools + "const { concluded } =", "deepseek/tool-runs-once"},
 		"a request follows a cancel": {retry, "clearTimeout(timer);",
-			"clearTimeout(timer); setTimeout(() => fetch(globalThis.lastURL, { method: 'POST', body: '{}' }).catch(() => {}), 1000);", "deepseek/cancel-in-wait"},
+			"clearTimeout(timer); setTimeout(() => fetch(globalThis.lastURL, { method: 'POST', body: '{}' }).catch(() => {}), 1000);", "pi-ai/cancel-in-wait"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -4,16 +4,15 @@
 import assert from 'node:assert/strict'
 import { hasSubscribers } from 'node:diagnostics_channel'
 import { after, test } from 'node:test'
-import { Harness, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
+import { boot, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
 import { answer, refuse } from '../../selftest/js/replies.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
 import { packages, plugin } from './given.mjs'
 
 const STEPS = 3000, WARM = 500
-const server = new ModelServer(Array(STEPS + WARM).fill([refuse(401), answer]).flat(), false)
+const server = new ModelServer(Array(STEPS + WARM).fill([refuse(401), answer]).flat())
 await server.listen()
-const harness = await Harness.start(packages, false)
-await harness.mountAdapter('deepseek', server.url)
+const harness = await boot(packages, { url: server.url, deepseek: {} })
 const { ctx } = harness
 const agent = {}
 const { signal } = new AbortController()

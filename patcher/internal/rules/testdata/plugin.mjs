@@ -3,10 +3,14 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { Harness, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
+import { Clock, useClock } from '../../selftest/js/clock.mjs'
+import { boot, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
 import { answer, finish, reasoning, refuse, start, stream } from '../../selftest/js/replies.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
 import { load, packages, plugin } from './given.mjs'
+
+const clock = new Clock({ momentMs: 0 })
+useClock(() => clock)
 
 let warnings
 console.warn = () => warnings++
@@ -17,16 +21,12 @@ const without = (missing, instead = () => () => {}) => ctx => ctx.extend({
 })
 
 /** Starts DSH and a conversation. Returns a function that runs a turn, and gives its requests, its logged retries and its end. */
-async function boot(t, script, { retry = true, first = () => {} } = {}) {
+async function converse(t, script, { retry = true, first = () => {} } = {}) {
   warnings = 0
-  const server = new ModelServer(script, false)
+  const server = new ModelServer(script)
   await server.listen()
-  const harness = await Harness.start(packages, false)
+  const harness = await boot(packages, { url: server.url, deepseek: {}, retry, clock, beforeRetry: ({ ctx }) => first(ctx) })
   t.after(() => harness.quit().then(() => server.close()))
-  await first(harness.ctx)
-  await harness.mountAdapter('deepseek', server.url)
-  if (retry) await harness.mount('dsh-llm-retry')
-  await harness.mount('dsh-agent-loop', { agents: [] })
   const agent = await harness.create('conversation', { provider: PROVIDERS.deepseek, model: MODEL })
   async function turn() {
     const [requests, events] = [server.requests.length, agent.session.events.length]
@@ -47,25 +47,23 @@ for (const [name, { retry, seenAs = ctx => ctx }] of Object.entries({
 })) {
   test(`without ${name}`, async t => {
     const first = ctx => ctx.plugin({ name: plugin.name, apply: own => plugin.apply(seenAs(own)) })
-    const { turn } = await boot(t, [refuse(401), stream(start, reasoning('thought'), finish('stop'))], { retry, first })
+    const { turn } = await converse(t, [refuse(401), stream(start, reasoning('thought'), finish('stop'))], { retry, first })
     assert.deepEqual([await turn(), await turn(), warnings], ['1 0 error', '1 0 completed', 1])
   })
 }
 
 test('started in mid-request, it has nothing to warn of', async t => {
-  const { ctx, turn } = await boot(t, [exchange => ctx.plugin(plugin).then(() => refuse(401)(exchange))])
+  const { ctx, turn } = await converse(t, [exchange => ctx.plugin(plugin).then(() => refuse(401)(exchange))])
   assert.deepEqual([await turn(), warnings], ['1 0 error', 0])
 })
 
-const { setTimeout } = globalThis
-globalThis.setTimeout = (callback, ms, ...args) => setTimeout(callback, ms >= 450 && ms <= 10_000 ? 1 : ms, ...args)
 const copies = { home: plugin, package: await load('package.mjs'), again: await load('again.mjs'), old: await load('old.mjs') }
 
 for (const names of [['home', 'package'], ['package', 'home'], ['old', 'package'], ['package', 'old'], ['home', 'again'], ['package', 'package']]) {
   for (const removed of [0, 1]) {
     test(`${names.join(' and ')}, then without number ${removed + 1}`, async t => {
       const six = [...Array(5).fill(refuse(401)), answer]
-      const { ctx, turn } = await boot(t, [...six, ...six])
+      const { ctx, turn } = await converse(t, [...six, ...six])
       const fibers = []
       for (const name of names) fibers.push(await ctx.plugin(copies[name]))
       assert.equal(await turn(), '6 5 completed')

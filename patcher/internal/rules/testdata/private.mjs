@@ -4,19 +4,16 @@ import assert from 'node:assert/strict'
 import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, test } from 'node:test'
-import { Harness, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
+import { boot, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
 import { answer, refuse, toolCall } from '../../selftest/js/replies.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
+import '../../selftest/testdata/rows/protocols.mjs'
 import { packages, plugin, tree } from './given.mjs'
 
-const server = new ModelServer([toolCall, refuse(503), answer], false)
+const server = new ModelServer([toolCall, refuse(503), answer])
 await server.listen()
-const harness = await Harness.start(packages, false)
+const harness = await boot(packages, { url: server.url, providers: { [PROVIDERS['pi-ai']]: { api: 'openai-responses' } }, deepseek: {} })
 const { ctx } = harness
-await harness.mountAdapter('pi-ai', server.url, { api: 'openai-responses' })
-await harness.mountAdapter('deepseek', server.url)
-await harness.mount('dsh-llm-retry')
-await harness.mount('dsh-agent-loop', { agents: [] })
 after(() => harness.quit().then(() => server.close()))
 
 const seen = { at: [], listened: [] }

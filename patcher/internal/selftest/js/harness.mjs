@@ -13,6 +13,7 @@ import { join } from 'node:path'
  * @property {object} [deepseek] The same for DeepSeek's own adapter. Without it, that is left out.
  * @property {boolean} [invariants] The packages' own checks watch, which they do not in the shipped app.
  * @property {string} [home] DSH's home, if not an empty one.
+ * @property {import('./clock.mjs').Clock} [clock] Is told of each wait that is logged.
  * @property {boolean} [retry] False leaves out llm-retry.
  * @property {boolean} [pluginLast] Our plugin, if the packages have it, starts after all the others and not before them.
  * @property {Stage} [beforeRetry] Mounts something before llm-retry.
@@ -49,6 +50,9 @@ export async function boot(packages, options) {
   const { url, providers, deepseek, invariants = false, home = join(packages.temp, 'home'), retry = true, pluginLast } = options
   const harness = await Harness.start(packages, invariants)
   harness.ctx.provide('dshHomePath', (/** @type {string[]} */ ...names) => join(home, ...names))
+  if (options.clock) harness.ctx.on('session/event', (/** @type {unknown} */ _session, /** @type {any} */ { type, data }) => {
+    if (type === 'llm/retry') options.clock?.expect(data.delayMs)
+  })
   if (!pluginLast) await harness.mountOurs()
 
   process.env.TEST_KEY = KEY
