@@ -11,7 +11,7 @@ import (
 )
 
 // packageVersion is the version of the package that goes with this program.
-const packageVersion = "1.0.0"
+const packageVersion = "1.1.0"
 
 // A Profile is one of a home's profiles, with what it holds of the package:
 // the plugin in the form that DSH installs itself. We only ever read it.

@@ -16,9 +16,12 @@ var helperFiles embed.FS
 // helpers names files of js/ that are joined into one module.
 type helpers []string
 
-// guard is what watches a stream and holds the cap. The patch and the plugin
-// mount these same files, and policy.ts.
-var guard = helpers{"failure.ts", "private.ts", "wire.ts", "places.ts", "arguments.ts", "reply.ts", "outcome.ts", "step.ts", "guard.ts", "decision.ts"}
+// shared is what the patched loop and the plugin both mount.
+var shared = helpers{
+	"failure.ts", "private.ts", "origin.ts", "step.ts", "waits.ts", "decision.ts", "layers.ts",
+	"wire.ts", "attempt.ts", "arguments.ts", "reply.ts", "outcome.ts", "guard.ts",
+	"summary.ts", "hang.ts", "emoji.ts", "words.ts", "patience.ts",
+}
 
 // Plugin returns the ES module that gives an unpatched DSH the behaviour of the
 // patch, for a row in DSH's home. Its bytes change only when its code does.
@@ -33,7 +36,7 @@ func Bundle() ([]byte, error) {
 }
 
 func plugin(name, comment string) ([]byte, error) {
-	code, err := slices.Concat(guard, helpers{"policy.ts", "mount-plugin.ts"}).code()
+	code, err := slices.Concat(shared, helpers{"copies.ts", "command.ts", "mount-plugin.ts"}).code()
 	code = bytes.Replace(code, []byte(`name = "retry-five"`), fmt.Appendf(nil, "name = %q", name), 1)
 	return fmt.Appendf(nil, "// %s\n%s", comment, code), err
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func TestCommentsAreNoPartOfTheCode(t *testing.T) {
-	source := slices.Concat(guard, helpers{"policy.ts", "mount-pi-ai.ts"}).source()
+	source := slices.Concat(shared, helpers{"mount-pi-ai.ts"}).source()
 	reworded := regexp.MustCompile(`(?m)^(\s*(//|/\*\*| \*) )`).ReplaceAll(source, []byte("$1 Reworded. "))
 	reworded = bytes.ReplaceAll(reworded, []byte("    maxRetries: 5,\n"), []byte("    // A new one.\n    maxRetries: 5, // And another.\n"))
 	changed := bytes.ReplaceAll(source, []byte("maxRetries: 5"), []byte("maxRetries: 4"))
@@ -46,10 +46,10 @@ func TestPluginImportsNothing(t *testing.T) {
 func TestPureParts(t *testing.T) { runScript(t, "units", "") }
 
 func TestHelpersOnTheRealPackages(t *testing.T) {
-	for _, script := range []string{"cut", "plugin"} {
+	for script, release := range map[string]fixtures.Release{"cut": fixtures.RC8, "plugin": fixtures.V021} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
-			runScript(t, script, fixtures.Must(t, fixtures.Harness))
+			runScript(t, script, fixtures.Must(t, release.Tree))
 		})
 	}
 }
@@ -73,16 +73,16 @@ func runScript(t *testing.T, name, release string) {
 	node := fixtures.Must(t, fixtures.Node)
 	plugin, pluginErr := Plugin()
 	bundle, bundleErr := Bundle()
-	old, oldErr := stored.Second.PluginCode()
-	if err := cmp.Or(pluginErr, bundleErr, oldErr); err != nil {
-		t.Fatal(err)
-	}
-	exported := regexp.MustCompile(`(?m)^(const|(async )?function\*?) retryFive`).ReplaceAll(plugin, []byte("export $0"))
+	oldest, oldestErr := stored.Second.PluginCode()
+	old, oldErr := stored.Third.PluginCode()
 	temp := t.TempDir()
-	for file, code := range map[string][]byte{"plugin.mjs": exported, "again.mjs": plugin, "package.mjs": bundle, "old.mjs": old} {
-		if err := os.WriteFile(filepath.Join(temp, file), code, 0o644); err != nil {
-			t.Fatal(err)
-		}
+	fixtures.Check(t, cmp.Or(pluginErr, bundleErr, oldestErr, oldErr, stored.Third.Package(temp)))
+	fixtures.Check(t, os.Rename(filepath.Join(temp, "plugin.mjs"), filepath.Join(temp, "old-package.mjs")))
+	exported := regexp.MustCompile(`(?m)^(const|(async )?function\*?) retryFive`).ReplaceAll(plugin, []byte("export $0"))
+	for file, code := range map[string][]byte{
+		"plugin.mjs": exported, "again.mjs": plugin, "package.mjs": bundle, "oldest.mjs": oldest, "old-home.mjs": old,
+	} {
+		fixtures.Check(t, os.WriteFile(filepath.Join(temp, file), code, 0o644))
 	}
 	out, err := exec.Command(node, "--expose-gc", "--test-reporter=tap", "testdata/"+name+".mjs", temp, release).CombinedOutput()
 	if err != nil || !regexp.MustCompile(`(?m)^# pass [1-9]`).Match(out) {

@@ -42,7 +42,7 @@ var sets = map[string]ruleSet{
 		}},
 	},
 	"dsh-agent-loop": {
-		helpers: slices.Concat(guard, helpers{"mount-loop.ts"}),
+		helpers: slices.Concat(shared, helpers{"mount-loop.ts"}),
 		edits: []jscheck.Edit{{
 			Name:   "guard-stream",
 			Find:   `$_?.stream($request, $$$) ?? this.loopCtx.llm.stream($request, $$$)`,
@@ -57,7 +57,7 @@ var sets = map[string]ruleSet{
 		}},
 	},
 	"dsh-llm-retry": {
-		helpers: helpers{"policy.ts", "mount-retry.ts"},
+		helpers: helpers{"mount-retry.ts"},
 		edits: []jscheck.Edit{{
 			Name:   "one-policy",
 			Find:   `$ctx.on("agent/request-error", $listener)`,

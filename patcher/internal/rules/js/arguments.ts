@@ -1,13 +1,11 @@
-// Judges a tool call's arguments. Older pi-ai closes cut JSON unasked, so only
-// what was streamed shows that it was cut.
+// Judges a tool call's arguments. Older pi-ai closes cut JSON unasked and later
+// pi-ai puts {} in its place, so only what was streamed shows that it was cut.
+
+/** A `broken` call must not run. One that is `unsure` may have lost something, but all its values are whole. */
+type RetryFiveFlaw = 'broken' | 'unsure'
 
 function retryFiveParses(json: string): boolean {
-  try {
-    JSON.parse(json)
-    return true
-  } catch {
-    return false
-  }
+  return retryFiveTry(() => JSON.parse(json)) !== undefined
 }
 
 /** Returns the first JSON value of a text with its strings emptied, since adapters mend those, and the text after it. */
@@ -32,15 +30,25 @@ function retryFiveLetters(json: string): string {
     .replace(/[^\p{L}\p{N}]/gu, '')
 }
 
-/** Says whether a call's arguments were `cut`, so that a value is short or missing, or have more `joined` to them. */
-function retryFiveArguments(id: string, streamed: string, finished: string): 'cut' | 'joined' | undefined {
-  if (streamed.trim() === '' || retryFiveParses(streamed)) return undefined
+/** Says what is wrong with a call, from its deltas and what the adapter finished it as. */
+function retryFiveArguments(agent: object, id: string, streamed: string, finished: string): RetryFiveFlaw | undefined {
+  if (streamed.trim() === '') return undefined
+  if (streamed.trim() === '{' && finished === '{}') return 'unsure'
+  if (finished === '{}') return /^\s*(\{\s*\}|\[\s*\]|null|"")\s*$/.test(streamed) ? undefined : 'broken'
+  if (retryFiveParses(streamed)) return undefined
+  if (!retryFiveParses(finished)) return 'broken'
+
   const { bare, rest } = retryFiveScan(streamed)
-  if (retryFivePrivate.isSentTwice(id)) {
+  // A number may have had more digits.
+  const lacksOnlyItsBrace = !/\d$/.test(bare) && retryFiveParses(`${bare}}`)
+  if (retryFiveTry(() => retryFivePrivate.isSentTwice(id))) {
+    if (lacksOnlyItsBrace || retryFiveTry(() => retryFivePrivate.closesNoCalls(agent))) return undefined
     // A finished call that holds what no delta did was sent whole. Closing a cut one adds at most the end of a literal.
     const held = retryFiveLetters(/[a-z]$/.test(bare) ? finished.replace(/(true|false|null)[\]}]+$/, '') : finished)
     if (!retryFiveLetters(streamed).startsWith(held)) return undefined
   }
-  if (!retryFiveParses(bare.replace(/,\s*(?=[\]}])/g, ''))) return 'cut'
-  return rest.trim() === '' ? undefined : 'joined'
+  if (lacksOnlyItsBrace) return 'unsure'
+  if (!retryFiveParses(bare.replace(/,\s*(?=[\]}])/g, ''))) return 'broken'
+  // The adapter took the first object, and the text goes on with another call or more values.
+  return /^\s*[{,]\s*"/.test(rest) ? 'unsure' : undefined
 }

@@ -1,13 +1,19 @@
 // The guard round a model stream. It passes the chunks on as they come, and
 // makes an error frame of every attempt that is not accepted.
 
-/** Reads one attempt. It ends in exactly one finish frame, unless the user cancels or a local fault is thrown. */
+/**
+ * Reads one attempt. It ends in exactly one finish frame, unless the user cancels or a local fault is thrown.
+ * `isOn` says whether anyone is still there to retry it, or to bring a doubtful reply back.
+ */
 async function* retryFiveGuard(
+  ctx: RetryFiveContext,
   agent: object,
-  at: RetryFiveAt,
   request: RetryFiveRequest,
-  open: () => AsyncIterable<RetryFiveChunk>,
+  open: () => RetryFiveStream,
+  isOn: () => boolean,
 ): AsyncGenerator<RetryFiveChunk> {
+  retryFiveSeen.guard = true
+  const at = retryFiveWhere(agent)
   const step = retryFiveStep(agent, at)
   retryFiveFailed.delete(agent)
   if (step.kept && !step.open) {
@@ -15,12 +21,10 @@ async function* retryFiveGuard(
     return yield* step.kept.chunks
   }
 
-  const wire: RetryFiveWire = { provider: request.provider, requests: 0 }
-  const follower = retryFiveFollow()
+  const began = Date.now()
+  const follower = retryFiveFollow(agent)
   const chunks: RetryFiveChunk[] = []
-  let finish: Extract<RetryFiveChunk, { type: 'finish' }> | undefined
-  let thrown: RetryFiveFailure | undefined
-  let begun = false
+  const read: RetryFiveRead = {}
   let checked = true
   /** Runs a check of ours. If one throws, the reply passes. */
   function check<Result>(work: () => Result, otherwise: Result): Result {
@@ -32,11 +36,12 @@ async function* retryFiveGuard(
     }
   }
 
+  const [wire, end] = retryFiveWatchWire(request)
+  wire.quietMs = step.kept && Math.max(30_000, 2 * step.kept.tookMs)
   try {
-    if (request.signal) retryFiveWires.set(request.signal, wire)
-    for await (const chunk of open()) {
-      begun ||= chunk.type !== 'finish' && chunk.type !== 'usage'
-      if (chunk.type === 'finish') finish = chunk
+    const mended = step.upstream > 0 ? retryFiveMended(request) : undefined
+    for await (const chunk of (mended && ctx.get('llm')?.stream(mended)) ?? open()) {
+      retryFiveNote(read, chunk)
       const admitted = chunk.type === 'finish' ? undefined : check(() => follower.admit(chunk), chunk)
       if (admitted === undefined) continue
       chunks.push(admitted)
@@ -44,38 +49,29 @@ async function* retryFiveGuard(
     }
   } catch (error) {
     if (request.signal?.aborted || (retryFiveIsLocal(error) && !step.kept)) throw error
-    thrown = retryFiveFailure(error)
+    read.thrown = error
   } finally {
-    if (request.signal) retryFiveWires.delete(request.signal)
-    // Sockets and timers outlive the attempt, and hold its wire.
-    wire.messages = undefined
+    end()
   }
 
+  const { finish } = read
   const reply = check(follower.end, undefined)
   const requests = wire.requests || 1
-  const outcome = retryFiveOutcome({
-    kind: finish?.reason.kind,
-    failure: thrown ?? (finish && 'failure' in finish.reason ? finish.reason.failure : undefined),
-    thrown: thrown !== undefined,
-    reply: checked ? reply : undefined,
-    reached: begun || wire.requests > 0,
-    silent: Boolean(wire.watched && !wire.sent),
+  const on = isOn()
+  const outcome = retryFiveFailedAs(read, wire) ?? (finish && reply && checked ? retryFiveOutcome(finish.reason.kind, reply, {
     maxTokens: request.maxTokens,
-    firstStep: at.step === 1,
-    mayAsk: at.step !== undefined && step.requests + requests < 6,
-    keptKind: step.kept?.kind,
-  })
-  if (finish) chunks.push(finish)
+    firstStep: on && at?.step === 1,
+    mayAsk: on && at !== undefined && step.requests + requests < 6,
+    keptKind: on ? step.kept?.kind : undefined,
+  }) : undefined)
   if (outcome === undefined) {
     retryFiveSteps.delete(agent)
-  } else if (outcome.origin === 'local') {
-    retryFiveFailed.set(agent, { origin: 'local', requests: 0 })
   } else {
-    const { origin, failure } = outcome
-    retryFiveFailed.set(agent, { origin, requests, reply: origin === 'doubt' ? { chunks, kind: finish?.reason.kind } : undefined })
-    const named = retryFiveFailure({ message: failure.message, code: failure.code === 'UNKNOWN' ? '' : failure.code })
-    const hint = wire.retryAfterMs === undefined ? {} : { providerRetryAfterMs: wire.retryAfterMs }
-    finish = { type: 'finish', reason: { kind: 'error', failure: { ...hint, ...failure, ...named } } }
+    const kept = outcome.origin === 'doubt' && finish
+      ? { chunks: [...chunks, finish], kind: finish.reason.kind, tookMs: Date.now() - began }
+      : undefined
+    retryFiveFailed.set(agent, { ...outcome, requests, status: wire.status, kept })
   }
-  if (finish) yield finish
+  if (outcome && (outcome.origin !== 'local' || 'thrown' in read)) yield retryFiveErrorFrame(outcome.failure)
+  else if (finish) yield finish
 }

@@ -1,27 +1,39 @@
-// For dsh-agent-loop: mounts the guard, the cap and the decision.
+// For dsh-agent-loop: mounts the guard, the cap, the decision and the layers.
 
-/** By the loop's plugin, for as long as it lives: what keeps its listeners in place. */
-const retryFiveLoops = new WeakMap<object, () => void>()
+/** The loop's plugins that have the layers, for as long as each lives. */
+const retryFiveLoops = new WeakSet<object>()
+
+function retryFiveMount(ctx: RetryFiveContext): void {
+  const { fiber } = ctx
+  if (retryFiveLoops.has(fiber)) return
+  retryFiveLoops.add(fiber)
+  ctx.effect(() => () => retryFiveLoops.delete(fiber))
+  retryFiveLayers(ctx, { name: 'patch', seen: retryFiveSeen }, (request, next) =>
+    retryFiveIsSummary(request) ? retryFiveSummary(ctx, request, next) : next())
+}
+
+// A conversation may ask for a summary before any request, so a patched llm-retry tells of each new agent.
+retryFiveChannels.subscribe('dsh-retry-five/agent', (agent: any) => retryFiveTry(() => {
+  if (retryFivePrivate.isPatched(agent)) retryFiveMount(agent.loopCtx)
+}))
 
 /** Stands in for the stream of an attempt. */
-function retryFiveStream(ctx: RetryFiveContext, agent: object, request: RetryFiveRequest, open: () => AsyncIterable<RetryFiveChunk>) {
-  const { fiber } = ctx
-  if (!retryFiveLoops.has(fiber)) {
-    retryFiveLoops.set(fiber, retryFivePlaces(ctx, () => []))
-    ctx.effect(() => () => retryFiveLoops.delete(fiber))
-  }
-  retryFiveLoops.get(fiber)?.()
-  return retryFiveGuard(agent, retryFivePrivate.at(agent), request, open)
+function retryFiveStream(ctx: RetryFiveContext, agent: object, request: RetryFiveRequest, open: () => RetryFiveStream) {
+  retryFiveTry(() => retryFiveMount(ctx))
+  return retryFiveGuard(ctx, agent, request, open, () => true)
 }
 
 /** Stands in for the agent's dispatcher, and offers a failure for recovery only while another request may follow. */
 function retryFiveCap(ctx: RetryFiveContext, agent: object, dispatch: import('@deepseek-ai/dsh-agent').AgentEventDispatch) {
   return {
-    waterfall(name: 'agent/request-error', payload: RetryFiveError, next: () => Promise<RetryFiveAction>) {
-      return retryFiveRecover(agent, payload, counted => retryFiveDecide(ctx, counted, payload,
-        async aside => dispatch.waterfall(name, Object.assign({ aside }, payload, counted), next),
-        async otherwise => dispatch.waterfall('dsh-retry-five/retry' as typeof name, { ...payload, ...counted }, otherwise),
-      ))
+    waterfall(name: 'agent/request-error', payload: RetryFiveError, _decline: () => Promise<RetryFiveAction>) {
+      return retryFiveRecover(agent, payload, (step, failed) => {
+        const marked = (ours?: RetryFiveOurs) => ({ ...payload, origin: failed.origin, aside: !ours, ours })
+        return retryFiveDecide(ctx, step, failed, payload, {
+          offer: async (ours, otherwise) => dispatch.waterfall(name, marked(ours), otherwise),
+          retry: async (ours, otherwise) => dispatch.waterfall('dsh-retry-five/retry' as typeof name, marked(ours), otherwise),
+        })
+      })
     },
   }
 }

@@ -1,88 +1,61 @@
-// The plugin: mounts the guard and the decision on an unpatched DSH, through its
-// events. It never stands in DSH's way: where it cannot work, it does nothing.
+// The plugin: mounts the retries on an unpatched DSH, through its events. Their
+// heart needs only agent/request-error and llm-retry. All else is a layer.
 
 export const name = 'retry-five'
 
+/** Returns the listener that is the heart. `takes` says whether this copy deals with a failure. */
+function retryFiveHeart(ctx: RetryFiveContext, takes: (payload: { agent: object }) => boolean) {
+  /** Marks, for every copy, the payloads that we dispatch ourselves. DSH does not promise that its own can be changed. */
+  const handedOn = Symbol.for('dsh-retry-five')
+  const heart: import('@deepseek-ai/cordis').Events['agent/request-error'] = async function (payload, next) {
+    if (handedOn in payload || !takes(payload)) return next()
+    const dispatch = async (changes: object, otherwise: () => Promise<RetryFiveAction>) =>
+      ctx.waterfall(this ?? null, 'agent/request-error', Object.assign({ [handedOn]: true }, payload, changes), otherwise)
+    // llm-retry passes on what it has no retries for. Other listeners may still read the provider's codes.
+    const spent = { retryPolicy: payload.retryPolicy && { retryableCodes: [], ...payload.retryPolicy, mode: 'normal', maxRetries: 0 } }
+    return retryFiveRecover(payload.agent, payload, (step, failed) => retryFiveDecide(ctx, step, failed, payload, {
+      offer: (ours, otherwise) => dispatch(ours ?? spent, otherwise),
+      retry: async (ours, otherwise) => retryFiveListener(ctx)?.({ ...payload, ...ours }, otherwise) ?? dispatch(ours, otherwise),
+    }))
+  }
+  return heart
+}
+
+/** Whether a request is an agent's own next attempt, and not a title, or something that a plugin asks in its name. */
+function retryFiveIsAttempt(agent: object, request: RetryFiveRequest): boolean {
+  return request.purpose === undefined && Object.isFrozen(request) && request.signal !== undefined
+    && request.signal === retryFiveWhere(agent)?.signal && retryFiveWireOf(request) === undefined
+}
+
 // This stays last in the module: status takes a file that ends before it for one that was cut short.
 export function apply(ctx: RetryFiveContext): void {
+  const own = { name, seen: retryFiveSeen }
+  const rivals = retryFiveRivals(ctx, own)
+  let on = true
+  ctx.effect(() => () => { on = false })
+
   let warned = false
-  function giveUp(): void {
-    if (!warned) console.warn('dsh-retry-five: this DSH lacks llm-retry or an event that the plugin needs, so the plugin does nothing.')
-    warned = true
-  }
-  function attempt<Result>(work: () => Result): Result | undefined {
-    try {
-      return work()
-    } catch {
-      giveUp()
-      return undefined
+  function works(agent: object): boolean {
+    if (rivals.atWork(agent) !== own) {
+      retryFiveSeen.since = Date.now()
+      return false
     }
+    if (retryFiveHasRetry(ctx)) return true
+    if (!warned) console.warn('dsh-retry-five: llm-retry is not running in this DSH, so nothing is retried.')
+    warned = true
+    return false
   }
 
-  /** A patched loop does all of this itself. Several installs may share one home. */
-  let patched = false
-  /** Whether the patch or another copy is at work. The home's copy goes before the package's, since older ones do not stand aside. */
-  function standsAside(): boolean {
-    const [copy] = ['retry-five', 'dsh-retry-five'].flatMap(plugin => retryFivePrivate.hooks(ctx, 'agent/request', plugin))
-    return patched || (copy !== undefined && copy.ctx.fiber.uid !== ctx.fiber.uid)
-  }
-  const llmRetry = () => retryFivePrivate.hooks(ctx, 'agent/request-error', 'llm-retry')[0]?.callback
-
-  /** The agents whose next stream is their loop's. */
-  const asking = new WeakMap<object, RetryFiveAt>()
-  /** The agents that were heard of. Another was in mid-request when the plugin started. */
-  const known = new WeakSet<object>()
-
-  const first = { prepend: true, global: true }
-  const mount = () => [
-    ctx.on('llm/stream', (request, next) => {
-      const { purpose, sessionId } = request
-      const agent = attempt(() => purpose === undefined && sessionId !== undefined && ctx.get('agents')?.get(sessionId))
-      if (!agent) return next()
-      const at = asking.get(agent)
-      asking.delete(agent)
-      known.add(agent)
-      return at ? retryFiveGuard(agent, at, request, next) : next()
-    }, first),
-
-    ctx.on('agent/request-error', async (payload, next) => {
-      patched ||= 'origin' in payload
-      if (patched) return next()
-      if (!retryFiveFailed.has(payload.agent)) {
-        if (known.has(payload.agent) && !attempt(standsAside)) giveUp()
-        return next()
-      }
-      const asked = { ...payload }
-      const retry = attempt(llmRetry)
-      // llm-retry passes on what it has no retries for. Other listeners may still read the provider's codes.
-      const spent = { retryPolicy: asked.retryPolicy && { retryableCodes: [], ...asked.retryPolicy, mode: 'normal', maxRetries: 0 } }
-      return retryFiveRecover(payload.agent, payload, async counted => {
-        if (!retry || !retryFivePrivate.change(payload, spent)) {
-          giveUp()
-          return next()
-        }
-        const ours = retryFiveOurs(asked, counted)
-        return retryFiveDecide(ctx, counted, asked, async aside => {
-          if (!aside) retryFivePrivate.change(payload, ours)
-          return next()
-        }, otherwise => retry(ours, otherwise))
-      })
-    }, first),
-  ]
-
-  attempt(() => {
-    const keepPlaces = retryFivePlaces(ctx, mount)
-    ctx.on('agent/request', async (payload, next) => {
-      const config = await next()
-      attempt(() => {
-        known.add(payload.agent)
-        patched ||= retryFivePrivate.isPatched(payload.agent)
-        if (standsAside()) return
-        if (llmRetry() === undefined) return giveUp()
-        keepPlaces()
-        asking.set(payload.agent, payload)
-      })
-      return config
-    }, first)
+  const heart = retryFiveHeart(ctx, payload => {
+    if ('origin' in payload) rivals.patched(payload.agent)
+    return !('origin' in payload) && (retryFiveFailed.has(payload.agent) || Boolean(retryFiveTry(() => works(payload.agent))))
   })
+  retryFiveLayers(ctx, own, (request, next) => {
+    const agent = retryFiveTry(() => request.sessionId && ctx.get('agents')?.get(request.sessionId))
+    if (!agent) return next()
+    if (retryFiveIsSummary(request)) return retryFiveTry(() => works(agent)) ? retryFiveSummary(ctx, request, next) : next()
+    const guarded = retryFiveTry(() => retryFiveIsAttempt(agent, request) && works(agent))
+    return guarded ? retryFiveGuard(ctx, agent, request, next, () => on) : next()
+  }, () => ctx.on('agent/request-error', heart, { prepend: true, global: true }))
+  retryFiveTry(() => retryFiveCommand(ctx, agent => rivals.atWork(agent, true)))
 }

@@ -1,15 +1,15 @@
-// For dsh-llm-retry: mounts the policy.
+// For dsh-llm-retry: lets a patched loop set its policy, and ask it alone.
 
-/** What a patched loop adds to a failure's payload. */
-type RetryFiveAdded = { origin?: string, attempt?: number, aside?: boolean }
+type RetryFiveListener = OmitThisParameter<import('@deepseek-ai/cordis').Events['agent/request-error']>
 
-/** Wraps the plugin's listener, and also mounts it for an event by which a patched loop asks it alone. */
+/** Wraps the plugin's listener, and also mounts it for the event by which it is asked alone. */
 function retryFivePolicy(ctx: import('@deepseek-ai/cordis').Context, listener: RetryFiveListener): RetryFiveListener {
   const wrapped: RetryFiveListener = (payload, next) => {
-    const { origin, attempt = 1, aside } = payload as RetryFiveAdded
-    if (origin === undefined) return listener(payload, next)
-    return aside ? next() : listener(retryFiveOurs(payload, { origin, attempt }), next)
+    const { aside, ours } = payload as { aside?: boolean, ours?: object }
+    return aside ? next() : listener({ ...payload, ...ours }, next)
   }
   ctx.on('dsh-retry-five/retry' as 'agent/request-error', wrapped)
+  const agents = process.getBuiltinModule('node:diagnostics_channel').channel('dsh-retry-five/agent')
+  ctx.on('agent/created', payload => void agents.publish(payload?.agent), { global: true })
   return wrapped
 }

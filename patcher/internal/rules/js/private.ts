@@ -1,22 +1,53 @@
-// All that the guard and the plugin read of DSH, cordis and Node without their
-// promise to keep it. Each part says what happens when it stops matching.
+// All that we read of DSH, cordis and Node without their promise to keep it.
+// Each part says what is lost when it stops matching. Callers go through
+// retryFiveTry, so a part that throws costs no more than that.
 
 type RetryFiveContext = import('@deepseek-ai/cordis').Context
 
-/** Which step of which turn an agent is at. Both count from 1. */
-type RetryFiveAt = { turn?: number, step?: number }
+/** Which step of which turn an agent is at, both from 1, and the turn's signal. */
+type RetryFiveAt = { turn: number, step: number, signal: AbortSignal }
+
+/** An event of a conversation's log. */
+type RetryFiveEvent = { type: string, time: number, data: any }
+
+/** Returns the result of some work that a release may not allow, or nothing if it throws. */
+function retryFiveTry<Result>(work: () => Result): Result | undefined {
+  try {
+    return work()
+  } catch {
+    return undefined
+  }
+}
+
+/** The adapter that serves a provider. */
+function retryFiveAdapter(ctx: RetryFiveContext, provider: string): any {
+  return (ctx.get('llm') as any).adapters.get(provider).adapter
+}
 
 const retryFivePrivate = {
-  /** Where an agent is, for the patch, which has no event that tells it. Otherwise no reply is doubted, and the behaviour test fails. */
-  at(agent: object): RetryFiveAt {
-    return (agent as { phase?: RetryFiveAt }).phase ?? {}
+  /** Where an agent is. Otherwise agent/pre-step tells it. */
+  at(agent: any): RetryFiveAt | undefined {
+    const { turn, step, abort: { signal } } = agent.phase
+    return turn > 0 && step > 0 && signal ? { turn, step, signal } : undefined
   },
 
-  /** Whether a provider's adapter is one of DSH's own two. Minified, pi-ai's is known by its methods. Otherwise more local faults are retried. */
+  /** Whether a provider's adapter is one of DSH's own two. Otherwise more local faults are retried. */
   isOwnAdapter(ctx: RetryFiveContext, provider: string): boolean {
-    const llm = ctx.get('llm') as { adapters?: Map<string, { adapter?: object }> } | undefined
-    const adapter = llm?.adapters?.get?.(provider)?.adapter ?? {}
-    return /^(PiAi|DeepSeek)Adapter$/.test(adapter.constructor?.name) || ('profileOf' in adapter && 'modelOf' in adapter)
+    const adapter = retryFiveAdapter(ctx, provider)
+    // Minified, pi-ai's is known by its methods.
+    return /^(PiAi|DeepSeek)Adapter$/.test(adapter.constructor.name) || ('profileOf' in adapter && 'modelOf' in adapter)
+  },
+
+  /** The idle timeout of DeepSeek's adapter, which comments defeat. Otherwise a stream of comments hangs, as without us. */
+  idleTimeoutMs(ctx: RetryFiveContext, provider: string): number | undefined {
+    const { dependencies, config } = retryFiveAdapter(ctx, provider)
+    return (dependencies ?? config).options?.().streamIdleTimeoutMs
+  },
+
+  /** Closes a request of Node's or undici's. Otherwise the connection of a hung attempt stays open until its turn is stopped. */
+  close(request: any): void {
+    if (request.destroy) request.destroy()
+    else request.abort(new Error('The model stream timed out'))
   },
 
   /** Whether fetch is Node's own, over dispatchers that queue nothing. Otherwise more local faults are retried. */
@@ -29,28 +60,46 @@ const retryFivePrivate = {
     })
   },
 
-  /** Whether pi-ai failed to renew a sign-in, which it does for several attempts at once. Otherwise those that only waited are not retried. */
+  /** Whether pi-ai failed to renew a sign-in, which it does for several attempts at once. Otherwise those that waited are not retried. */
   isRenewal({ message }: RetryFiveFailure): boolean {
     return String(message).startsWith('OAuth refresh failed')
   },
 
-  /** Whether a call came by OpenAI Responses, whose two ids pi-ai joins. Otherwise a whole call with faulty deltas is taken for a cut one. */
+  /** Whether a call came by OpenAI Responses, whose two ids pi-ai joins. Otherwise a whole call with faulty deltas looks cut. */
   isSentTwice(callId: string): boolean {
     return callId.includes('|')
   },
 
-  /** Whether an agent's loop has the patch. Otherwise the plugin learns it at the first failure. */
+  /** Whether pi-ai leaves cut JSON unclosed, as in the releases from log format 4. Otherwise some whole Responses calls look cut. */
+  closesNoCalls(agent: any): boolean {
+    return agent.session.header.version >= 4
+  },
+
+  /** Whether an agent's loop has the patch. Otherwise the plugin learns of an older patch only at the first failure. */
   isPatched(agent: object): boolean {
     return String(agent.constructor).includes('retryFive')
   },
 
-  /** The listeners that the plugins of a name have for an event. Otherwise the plugin does nothing, and warns. */
+  /** The listeners that the plugins of a name have for an event. Otherwise listeners ahead of llm-retry get some failures twice. */
   hooks(ctx: RetryFiveContext, event: 'agent/request' | 'agent/request-error', plugin: string) {
-    return ctx.events?._hooks?.[event]?.filter(hook => hook.ctx.fiber.name === plugin) ?? []
+    return ctx.events._hooks[event]?.filter(hook => hook.ctx.fiber.name === plugin) ?? []
   },
 
-  /** Changes the payload that later listeners get, and says whether that worked. Otherwise the plugin retries nothing, and warns. */
-  change(payload: object, changes: object): boolean {
-    return Object.entries(changes).every(([key, value]) => Reflect.set(payload, key, value))
+  /** Whether a plugin of this name is running. Otherwise `hooks` tells it. */
+  runs(ctx: RetryFiveContext, plugin: string): boolean {
+    const active = 2
+    return [...ctx.registry.values()].some(({ name, fibers }) => name === plugin && [...fibers].some(({ state }) => state === active))
+  },
+
+  /** Calls `then` when a plugin adds a listener. Otherwise middleware that starts after us may escape the guard. */
+  onListener(ctx: RetryFiveContext, then: (event: string, plugin: string) => void): void {
+    ctx.on('internal/listener', function (event) {
+      retryFiveTry(() => then(String(event), this.fiber.name))
+    }, { global: true })
+  },
+
+  /** A conversation's log. Otherwise /retries does not count its retries. */
+  events(agent: any): readonly RetryFiveEvent[] {
+    return agent.session.snapshotEvents?.() ?? agent.session.events
   },
 }

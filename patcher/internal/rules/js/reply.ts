@@ -3,9 +3,9 @@
 /** What a reply holds. */
 type RetryFiveReply = {
   /** What DSH cannot use or store. */
-  refused?: 'a part of the wrong type' | 'a tool call with no id or no name' | 'two tool calls with one id'
-  /** What is wrong with some call's arguments. */
-  flawed?: 'cut' | 'joined' | undefined
+  refused?: 'a part of the wrong type' | 'a tool call with no id' | 'two tool calls with one id'
+  /** What is wrong with some call that DSH can store. */
+  flawed?: 'a tool call with no name' | 'a tool call whose arguments are cut or are no JSON'
   calls: number
   /** Whether it holds more than blanks and reasoning. */
   said: boolean
@@ -17,21 +17,28 @@ type RetryFiveReply = {
 
 type RetryFiveCall = { id: string, name: string, arguments: string }
 
+/** What a call with no name goes on as. DSH tells the model that there is no such tool, and every release opens the log. */
+const retryFiveUnnamed = 'unnamed_tool'
+
+function retryFiveName(name: unknown): string | undefined {
+  return typeof name === 'string' && name !== '' ? name : undefined
+}
+
 /** Whether a chunk's fields have their types. Adapters pass on what the server sent, and dsh-llm throws on it outside the guard. */
 function retryFiveIsTyped(chunk: RetryFiveChunk): boolean {
   const strings = (...values: unknown[]) => values.every(value => typeof value === 'string')
   const part = chunk.type === 'block-end' ? chunk.block : chunk
   switch (part.type) {
     case 'text': case 'text-delta': case 'reasoning': case 'reasoning-delta': return strings(part.text)
-    case 'tool-call-delta': return strings(part.id, part.name ?? '', part.argumentsDelta)
-    case 'tool-call': return strings(part.id ?? '', part.name ?? '', part.arguments)
-    case 'usage': return Object.values(part.usage).every(count => typeof count === 'number' ? Number.isFinite(count) : count !== undefined)
+    case 'tool-call-delta': return strings(part.id, part.argumentsDelta)
+    case 'tool-call': return strings(part.id ?? '', part.arguments)
+    case 'usage': return Object.values(part.usage).every(n => typeof n === 'number' ? Number.isFinite(n) : n !== undefined)
     default: return true
   }
 }
 
 /** Follows one reply. */
-function retryFiveFollow() {
+function retryFiveFollow(agent: object) {
   const reply: RetryFiveReply = { calls: 0, said: false, thought: false, text: '', outputTokens: 0 }
   /** The calls that have begun and not ended, by index. DSH would run them as they stand. */
   const open = new Map<number, RetryFiveCall>()
@@ -39,18 +46,20 @@ function retryFiveFollow() {
   /** By index. DSH takes a block's end in place of its deltas. */
   const texts = new Map<number, string>()
 
-  /** Returns the arguments that a call may go on with, or nothing if the log would not open with the call in it. */
-  function called({ id, name, arguments: finished }: RetryFiveCall, streamed: string): string | undefined {
+  /** Returns a call as it may go on, or nothing if the log would not open with it. */
+  function called({ id, name, arguments: finished }: RetryFiveCall, streamed: string): RetryFiveCall | undefined {
     reply.calls++
-    if (!id || !name || ids.has(id)) {
-      reply.refused ??= id && name ? 'two tool calls with one id' : 'a tool call with no id or no name'
+    if (!id || ids.has(id)) {
+      reply.refused ??= id ? 'two tool calls with one id' : 'a tool call with no id'
       return undefined
     }
     ids.add(id)
-    const flawed = retryFiveArguments(id, streamed || finished, finished)
-    reply.flawed ??= flawed
-    // This is what later pi-ai gives. DSH itself refuses cut JSON that no adapter has closed.
-    return flawed === 'cut' && retryFiveParses(finished) ? '{}' : finished
+    name = retryFiveName(name) ?? retryFiveUnnamed
+    const flaw = retryFiveArguments(agent, id, streamed, finished)
+    if (flaw) reply.flawed ??= 'a tool call whose arguments are cut or are no JSON'
+    if (name === retryFiveUnnamed) reply.flawed ??= 'a tool call with no name'
+    // DSH refuses the text that the model sent, and tells the model so.
+    return { id, name, arguments: flaw === 'broken' ? streamed : finished }
   }
 
   return {
@@ -74,15 +83,16 @@ function retryFiveFollow() {
       } else if (part.type === 'block-start' && part.blockType === 'tool-call') {
         open.set(part.index, { id: '', name: '', arguments: '' })
       } else if (part.type === 'tool-call-delta') {
-        const { name = '', arguments: streamed = '' } = open.get(part.index) ?? {}
-        open.set(part.index, { id: part.id, name: part.name || name, arguments: streamed + part.argumentsDelta })
+        const before = open.get(part.index)
+        const name = retryFiveName(part.name) ?? retryFiveName(before?.name) ?? retryFiveUnnamed
+        open.set(part.index, { id: part.id, name, arguments: (before?.arguments ?? '') + part.argumentsDelta })
         // Later releases refuse an older one's log if a delta has an empty id or name. The call's end brings it whole.
         if (part.id === '') return undefined
-        if (!part.name) return { type: part.type, index: part.index, id: part.id, argumentsDelta: part.argumentsDelta }
+        if (part.name !== name && (part.name !== undefined || name !== before?.name)) return { ...part, name }
       } else if (chunk.type === 'block-end' && part.type === 'tool-call') {
-        const whole = called(part, open.get(chunk.index)?.arguments ?? '')
+        const call = called(part, open.get(chunk.index)?.arguments || part.arguments)
         open.delete(chunk.index)
-        return whole === undefined ? undefined : { ...chunk, block: { ...part, arguments: whole } }
+        return call && { ...chunk, block: { ...part, ...call, id: part.id } }
       } else {
         reply.said ||= chunk.type === 'block-end'
       }

@@ -3,15 +3,13 @@
 // its count.
 
 type RetryFiveAction = import('@deepseek-ai/dsh-agent').RequestErrorAction
+type RetryFiveError = Omit<Parameters<import('@deepseek-ai/cordis').Events['agent/request-error']>[0], 'agent'>
 
-/** A reply's chunks, and the kind of its finish. */
-type RetryFiveKept = { chunks: RetryFiveChunk[], kind: string | undefined }
+/** A reply's chunks, the kind of its finish, and how long it took. */
+type RetryFiveKept = { chunks: RetryFiveChunk[], kind: string, tookMs: number }
 
-/** An attempt that was not accepted. */
-type RetryFiveFailed = { origin: RetryFiveOrigin, requests: number, reply?: RetryFiveKept | undefined }
-
-/** A failure's origin, and which of its step's attempts of that origin it was. */
-type RetryFiveCounted = { origin: RetryFiveOrigin, attempt: number }
+/** An attempt that was not accepted: its requests, the HTTP status of the last, and its reply if that is a doubt. */
+type RetryFiveFailed = RetryFiveOutcome & { requests: number, status?: number | undefined, kept?: RetryFiveKept | undefined }
 
 /** A step so far: its failed attempts of each origin, its requests, and its first doubtful reply. */
 type RetryFiveStep = Record<RetryFiveOrigin | 'requests', number> & {
@@ -19,6 +17,10 @@ type RetryFiveStep = Record<RetryFiveOrigin | 'requests', number> & {
   kept?: RetryFiveKept | undefined
   /** Whether the model may be asked again. */
   open: boolean
+  /** Whether another plugin has answered a failure with a retry, as one that switches the provider does. */
+  takenUp?: boolean
+  /** Whether compaction has asked for a summary. */
+  summarised?: boolean
 }
 
 /** By agent: the attempt that the guard has just failed, and the step for as long as it fails. */
@@ -26,34 +28,38 @@ const retryFiveFailed = new WeakMap<object, RetryFiveFailed>()
 const retryFiveSteps = new WeakMap<object, RetryFiveStep>()
 
 /** Returns an agent's step so far. */
-function retryFiveStep(agent: object, at: RetryFiveAt): RetryFiveStep {
-  const id = `${at.turn}.${at.step}`
+function retryFiveStep(agent: object, at: { turn: number, step: number } | undefined): RetryFiveStep {
+  const id = `${at?.turn}.${at?.step}`
   const step = retryFiveSteps.get(agent)
   return step?.id === id ? step : { id, local: 0, upstream: 0, doubt: 0, requests: 0, open: true }
 }
 
-/** Returns a step with one more failed attempt. After a doubt only another doubt leaves it open, and a closed step keeps no reply. */
-function retryFiveCount(before: RetryFiveStep, { origin, requests, reply }: RetryFiveFailed): RetryFiveStep {
-  const step = { ...before, [origin]: before[origin] + 1, requests: before.requests + requests, kept: before.open ? before.kept ?? reply : undefined }
-  const allowed = step.kept ? origin === 'doubt' && step.doubt <= 2 : step[origin] <= 5
-  return { ...step, open: before.open && allowed && step.requests < 6 }
+/** Returns a step with one more failed attempt. A step that was closed keeps no reply, so that one stands only once. */
+function retryFiveCount(before: RetryFiveStep, { origin, failure, final, requests, kept }: RetryFiveFailed): RetryFiveStep {
+  const step = { ...before, [origin]: before[origin] + 1 }
+  if (origin !== 'local') step.requests += requests
+  step.kept = before.open ? before.kept ?? kept : undefined
+  const stands = step.kept && (final || origin === 'local' || failure.code === 'CONTEXT_WINDOW_EXCEEDED' || step.doubt === 3)
+  step.open = before.open && !stands && step.requests < 6 && step.local < 6
+  return step
 }
 
 /**
- * Counts the failure that the guard last gave this agent, and calls `ask` for a retry while the step is open.
- * If none comes and a reply is kept, the loop goes on all the same, and the guard gives it that reply.
+ * Counts a failure, and calls `ask` for a retry while the step is open. If none comes and a reply
+ * is kept, the loop goes on all the same, and the guard gives it that reply.
  */
 async function retryFiveRecover(
   agent: object,
-  at: RetryFiveAt,
-  ask: (counted: RetryFiveCounted) => Promise<RetryFiveAction>,
+  payload: RetryFiveError,
+  ask: (step: RetryFiveStep, failed: RetryFiveFailed) => Promise<RetryFiveAction>,
 ): Promise<RetryFiveAction> {
-  // A failure that came round the guard is taken to be upstream.
-  const failed = retryFiveFailed.get(agent) ?? { origin: 'upstream', requests: 1 }
-  const step = retryFiveCount(retryFiveStep(agent, at), failed)
+  const { failure, provider } = payload
+  // Where there is no guard, the failure alone must tell its origin.
+  const failed = retryFiveFailed.get(agent) ?? { origin: retryFiveOriginOf(failure, { provider, requests: 0 }), failure, requests: 1 }
+  const step = retryFiveCount(retryFiveStep(agent, payload), failed)
   retryFiveFailed.delete(agent)
   retryFiveSteps.set(agent, step)
-  const asked = step.open ? ask({ origin: failed.origin, attempt: step[failed.origin] }) : undefined
+  const asked = step.open ? ask(step, failed) : undefined
   if (step.kept === undefined) return asked
   step.open = (await asked?.catch(() => undefined))?.kind === 'retry'
   return { kind: 'retry' }

@@ -2,6 +2,7 @@
 // It replaces nothing.
 
 type RetryFiveRequest = import('@deepseek-ai/dsh-llm').GenerateOptions
+type RetryFiveStream = AsyncIterable<RetryFiveChunk>
 
 /** What one attempt did at the wire. */
 type RetryFiveWire = {
@@ -16,20 +17,49 @@ type RetryFiveWire = {
   busy?: boolean
   /** The requests to the model that have succeeded or failed. */
   requests: number
+  /** The latest request, as Node or undici has it. */
+  request?: object | undefined
+  /** The status of the latest request to the model, and how long its answer asks us to wait. */
+  status?: number
   retryAfterMs?: number | undefined
+  /** The start of its body, for as long as that may be a short JSON object. */
+  body?: Buffer | undefined
+  /** How long the attempt may be silent, if a doubtful reply is waiting behind it. */
+  quietMs?: number | undefined
+  /** Whether it was given up for its silence. */
+  hung?: boolean
 }
 
-/** The attempts that are being read, by their turn's signal. Middleware that copies a request keeps that. */
-const retryFiveWires = new WeakMap<object, RetryFiveWire>()
+/** The attempts that are being read, by their purpose and their signal. Middleware that copies a request keeps both. */
+const retryFiveWires = new Map(
+  [undefined, 'compaction'].map(purpose => [purpose, new WeakMap<object, RetryFiveWire>()]))
 
 /** The attempt whose adapter is running. */
 const retryFiveReading = new (process.getBuiltinModule('node:async_hooks').AsyncLocalStorage)<RetryFiveWire>()
 
-/** The requests that are yet to be answered. One is `own` if it asks the model, unlike an upload or a sign-in. */
-const retryFiveAsked = new WeakMap<object, { wire: RetryFiveWire, own: boolean }>()
+/** A request of an attempt. It is `own` if it asks the model, unlike an upload or a sign-in. */
+type RetryFiveAsked = { wire: RetryFiveWire, own: boolean, answered?: true, heard?: Uint8Array }
+
+const retryFiveAsked = new WeakMap<object, RetryFiveAsked>()
 
 /** The providers that may speak over a WebSocket, which shows nothing when it is used again. */
 const retryFiveSockets = new Set(['openai-codex'])
+
+/** Returns the attempt that a request is part of. A title has none. */
+function retryFiveWireOf({ purpose, signal }: RetryFiveRequest): RetryFiveWire | undefined {
+  return signal && retryFiveWires.get(purpose)?.get(signal)
+}
+
+/** Begins an attempt, and returns its wire and the function that ends it. */
+function retryFiveWatchWire({ provider, purpose, signal }: RetryFiveRequest): [RetryFiveWire, () => void] {
+  const wire: RetryFiveWire = { provider, requests: 0 }
+  if (signal) retryFiveWires.get(purpose)?.set(signal, wire)
+  return [wire, () => {
+    if (signal) retryFiveWires.get(purpose)?.delete(signal)
+    // Sockets and timers outlive the attempt, and hold its wire.
+    wire.messages = wire.request = undefined
+  }]
+}
 
 /** Returns the wait in ms that a response's headers ask for. */
 function retryFiveRetryAfter(header: (name: string) => unknown, now: number): number | undefined {
@@ -43,25 +73,31 @@ function retryFiveStarted(request: object, method: unknown, path: unknown, upgra
   const wire = retryFiveReading.getStore()
   if (wire === undefined) return
   wire.sent = true
+  retryFiveSeen.wire = true
   if (upgrade) retryFiveSockets.add(wire.provider)
   if (wire.busy) return
-  const own = method === 'POST' && /(\/(completions|messages|responses|converse-stream)|:stream\w+)\/?(\?|$)/.test(String(path))
+  const models = /(\/(completions|messages|responses|converse-stream|interactions(:\w+)?)|:stream\w+)\/?(\?|$)/
+  const own = method === 'POST' && models.test(String(path))
   wire.busy = own
+  wire.request = request
   retryFiveAsked.set(request, { wire, own })
 }
 
 /** Notes a request's answer, or with no status that it got none. */
 function retryFiveAnswered(request: object, status = 0, headers: any = {}): void {
-  const { wire, own } = retryFiveAsked.get(request) ?? {}
-  if (wire === undefined || (status >= 100 && status < 200)) return
-  retryFiveAsked.delete(request)
+  const asked = retryFiveAsked.get(request)
+  if (asked === undefined || asked.answered || (status >= 100 && status < 200)) return
+  asked.answered = true
+  const { wire, own } = asked
   // Over HTTP/1, undici lists names and values by turns.
   const header = (name: string) => Array.isArray(headers)
     ? headers.find((_, i) => i % 2 === 1 && String(headers[i - 1]).toLowerCase() === name)
     : headers[name]
   wire.retryAfterMs = status >= 400 ? retryFiveRetryAfter(header, Date.now()) : undefined
   if (!own) return
+  wire.status = status
   wire.busy = status >= 200 && status < 300
+  wire.body = wire.busy ? Buffer.alloc(0) : undefined
   const redirected = status >= 300 && status < 400
   if (!redirected) wire.requests++
 }
@@ -73,29 +109,24 @@ function retryFiveProgressed(progress: RetryFiveProgress): void {
 }
 
 function retryFiveShows({ provider }: RetryFiveWire): boolean {
-  return !retryFiveSockets.has(provider) && retryFivePrivate.fetchShows()
+  return !retryFiveSockets.has(provider) && Boolean(retryFiveTry(() => retryFivePrivate.fetchShows()))
 }
 
-/** Runs an adapter in the name of its attempt, if it has one. A title or a summary is no part of an attempt. */
-function retryFiveAtAdapter(ctx: RetryFiveContext, request: RetryFiveRequest, next: () => AsyncIterable<RetryFiveChunk>): AsyncIterable<RetryFiveChunk> {
-  const wire = request.signal && retryFiveWires.get(request.signal)
-  if (wire === undefined || request.purpose !== undefined) return next()
+/** Runs an adapter in the name of its attempt, if it has one. */
+function retryFiveAtAdapter(ctx: RetryFiveContext, request: RetryFiveRequest, next: () => RetryFiveStream): RetryFiveStream {
+  const wire = retryFiveWireOf(request)
+  if (wire === undefined) return next()
   // Middleware may have asked a model for something else first.
   if (wire.busy || wire.messages !== request.messages) wire.requests = 0
   wire.busy = false
   wire.messages = request.messages
-  wire.watched = retryFiveShows(wire) && retryFivePrivate.isOwnAdapter(ctx, request.provider)
+  wire.watched = retryFiveShows(wire) && Boolean(retryFiveTry(() => retryFivePrivate.isOwnAdapter(ctx, request.provider)))
 
   const reads = retryFiveReading.run(wire, () => next()[Symbol.asyncIterator]())
-  // Middleware may use all that a generator has, so this is one.
-  return (async function* () {
-    yield* {
-      [Symbol.asyncIterator]: () => ({
-        next: () => retryFiveReading.run(wire, () => reads.next()),
-        return: async () => await reads.return?.() ?? { done: true, value: undefined },
-      }),
-    }
-  })()
+  return retryFiveUnlessHung(wire, retryFiveTry(() => retryFivePrivate.idleTimeoutMs(ctx, request.provider)), {
+    next: () => retryFiveReading.run(wire, () => reads.next()),
+    return: async () => await reads.return?.() ?? { done: true, value: undefined },
+  })
 }
 
 /** Listens to the wire for as long as the plugin of ctx lives. */
@@ -103,6 +134,7 @@ function retryFiveListen(ctx: RetryFiveContext): void {
   const listeners: Record<string, (message: any) => void> = {
     'undici:request:create': ({ request }) => retryFiveStarted(request, request.method, request.path, request.upgrade),
     'undici:request:headers': ({ request, response }) => retryFiveAnswered(request, response.statusCode, response.headers),
+    'undici:request:bodyChunkReceived': ({ request, chunk }) => retryFiveHear(retryFiveAsked.get(request), chunk),
     'undici:request:error': ({ request }) => retryFiveAnswered(request),
     'http.client.request.created': ({ request }) => retryFiveStarted(request, request.method, request.path),
     'http.client.response.finish': ({ request, response }) => retryFiveAnswered(request, response.statusCode, response.headers),
@@ -114,7 +146,7 @@ function retryFiveListen(ctx: RetryFiveContext): void {
   }
   for (const [channel, listener] of Object.entries(listeners)) {
     // A subscriber's throw would end the process.
-    const safely = (message: unknown) => { try { listener(message) } catch {} }
+    const safely = (message: unknown) => retryFiveTry(() => listener(message))
     ctx.effect(() => {
       retryFiveChannels.subscribe(channel, safely)
       return () => retryFiveChannels.unsubscribe(channel, safely)

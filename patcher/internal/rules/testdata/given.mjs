@@ -9,7 +9,8 @@ import { openPackages } from '../../selftest/js/packages.mjs'
 const [temp, release] = process.argv.slice(2)
 const folder = name => [name, join(release, 'node_modules/@deepseek-ai', name)]
 
-export const load = name => import(pathToFileURL(join(temp, name)))
+/** With another query, the module starts anew. */
+export const load = (name, query = '') => import(`${pathToFileURL(join(temp, name))}${query}`)
 export const plugin = await load('plugin.mjs')
 export const tree = release
 

@@ -14,19 +14,20 @@ const server = new ModelServer(Array(STEPS + WARM).fill([refuse(401), answer]).f
 await server.listen()
 const harness = await boot(packages, { url: server.url, deepseek: {} })
 const { ctx } = harness
-const agent = {}
-const { signal } = new AbortController()
-const listening = await ctx.plugin(own => void plugin.retryFivePlaces(own, () => []))
+const agent = { phase: { turn: 1, abort: new AbortController() } }
+const { signal } = agent.phase.abort
+const listening = await ctx.plugin(own => void plugin.retryFiveLayers(own, {}, (_request, next) => next()))
 const globals = () => Reflect.ownKeys(globalThis).filter(key => !String(key).includes('undici'))
 const before = globals()
 
 async function run(steps) {
-  for (let step = 0; step < steps; step++) {
+  for (let step = 1; step <= steps; step++) {
+    agent.phase.step = step
     for (const want of ['error', 'stop']) {
       const request = { provider: PROVIDERS.deepseek, model: MODEL, messages: [], signal }
-      const chunks = await Array.fromAsync(plugin.retryFiveGuard(agent, { turn: 1, step }, request, () => ctx.llm.stream(request)))
+      const chunks = await Array.fromAsync(plugin.retryFiveGuard(ctx, agent, request, () => ctx.llm.stream(request), () => true))
       assert.equal(chunks.at(-1).reason.kind, want)
-      if (want === 'error') await plugin.retryFiveRecover(agent, { turn: 1, step }, async ({ attempt }) => assert.equal(attempt, 1))
+      if (want === 'error') await plugin.retryFiveRecover(agent, { turn: 1, step }, async ({ upstream }) => assert.equal(upstream, 1))
     }
   }
   server.requests.fill('')
@@ -45,7 +46,7 @@ test('the heap does not grow', async t => {
 
 test('nothing listens once the plugin is gone', async () => {
   const listeners = () => [hasSubscribers('undici:request:create'), ctx.events._hooks['llm/stream'].length]
-  assert.deepEqual(listeners(), [true, 1])
+  assert.deepEqual(listeners(), [true, 2])
   await listening.dispose()
   assert.deepEqual(listeners(), [false, 0])
 })

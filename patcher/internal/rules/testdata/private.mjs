@@ -1,51 +1,63 @@
 // Each part of private.ts on one real release, so that a failure names the part.
 
 import assert from 'node:assert/strict'
+import { subscribe } from 'node:diagnostics_channel'
 import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, test } from 'node:test'
 import { boot, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
-import { answer, refuse, toolCall } from '../../selftest/js/replies.mjs'
+import { answer, callWith, keepAlive, refuse, reply, start } from '../../selftest/js/replies.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
 import '../../selftest/testdata/rows/protocols.mjs'
 import { packages, plugin, tree } from './given.mjs'
 
-const server = new ModelServer([toolCall, refuse(503), answer])
+const server = new ModelServer([reply('tool_calls', callWith({ args: '{"a":"cu' })), refuse(503), answer, keepAlive(start)])
 await server.listen()
-const harness = await boot(packages, { url: server.url, providers: { [PROVIDERS['pi-ai']]: { api: 'openai-responses' } }, deepseek: {} })
+const providers = { [PROVIDERS['pi-ai']]: { api: 'openai-responses' } }
+const harness = await boot(packages, { url: server.url, providers, deepseek: { streamIdleTimeoutMs: 123_456 } })
 const { ctx } = harness
 after(() => harness.quit().then(() => server.close()))
 
+const parts = plugin.retryFivePrivate
 const seen = { at: [], listened: [] }
-ctx.on('internal/listener', event => void seen.listened.push(event), { global: true })
-ctx.on('agent/request', ({ agent }, next) => {
-  const { turn, step } = plugin.retryFivePrivate.at(agent)
-  seen.at.push([turn, step])
-  return next()
+parts.onListener(ctx, (...listener) => seen.listened.push(listener.join(' ')))
+await ctx.plugin({
+  name: 'watcher',
+  apply: own => void own.on('llm/stream', (request, next) => {
+    const { turn, step, signal } = parts.at(agent)
+    seen.at.push([turn, step, signal === request.signal && Object.isFrozen(request)])
+    return next()
+  }),
 })
-ctx.on('agent/request-error', (payload, next) => {
-  seen.taken = plugin.retryFivePrivate.change(payload, { retryPolicy: undefined })
-  return next()
-}, { prepend: true })
-ctx.on('session/event', (_session, { type, data }) => { if (type === 'tool/call') seen.callId = data.callId })
+ctx.on('session/event', (_session, { type, data }) => { if (type === 'tool/call') seen.call = data })
 const agent = await harness.create('conversation', { provider: PROVIDERS['pi-ai'], model: MODEL })
 await harness.say(agent, [{ type: 'text', text: 'one' }])
 
-test('at', () => assert.deepEqual(seen.at, [[1, 1], [1, 2]]))
-test('isOwnAdapter', () => assert.deepEqual([...Object.values(PROVIDERS), 'none'].map(name => plugin.retryFivePrivate.isOwnAdapter(ctx, name)), [true, true, false]))
-test('fetchShows', () => assert.ok(plugin.retryFivePrivate.fetchShows()))
-test('isSentTwice', () => assert.ok(plugin.retryFivePrivate.isSentTwice(seen.callId)))
-test('hooks', () => assert.equal(plugin.retryFivePrivate.hooks(ctx, 'agent/request-error', 'llm-retry').length, 1))
-test('change', () => assert.deepEqual([seen.taken, server.requests.length], [true, 2]))
-test('the event that places.ts needs', () => assert.ok(seen.listened.includes('agent/request-error')))
+test('at', () => assert.deepEqual(seen.at, [[1, 1, true], [1, 2, true], [1, 2, true]]))
+test('isOwnAdapter', () => assert.deepEqual(Object.values(PROVIDERS).map(name => parts.isOwnAdapter(ctx, name)), [true, true]))
+test('idleTimeoutMs', () => assert.deepEqual(['pi-ai', 'deepseek'].map(name => parts.idleTimeoutMs(ctx, PROVIDERS[name])), [undefined, 123_456]))
+test('fetchShows', () => assert.ok(parts.fetchShows()))
+test('isSentTwice', () => assert.ok(parts.isSentTwice(seen.call.callId)))
+test('closesNoCalls', () => assert.equal(seen.call.arguments, parts.closesNoCalls(agent) ? '{}' : '{"a":"cu"}'))
+test('hooks', () => assert.equal(parts.hooks(ctx, 'agent/request-error', 'llm-retry').length, 1))
+test('runs', () => assert.deepEqual(['llm-retry', 'none'].map(name => parts.runs(ctx, name)), [true, false]))
+test('onListener', () => assert.ok(seen.listened.includes('llm/stream watcher')))
+test('events', () => assert.equal(parts.events(agent).filter(({ type, time }) => type === 'llm/retry' && time > 0).length, 1))
 
 test('isPatched', () => {
-  assert.equal(plugin.retryFivePrivate.isPatched(agent), false)
+  assert.equal(parts.isPatched(agent), false)
   assert.match(String(agent.constructor), /agent\/request-error/, 'the class does not hold the code that the patch edits')
+})
+
+test('close', async () => {
+  subscribe('undici:request:create', ({ request }) => { seen.request = request })
+  const response = await fetch(`${server.url}/responses`, { method: 'POST', body: '{}' })
+  parts.close(seen.request)
+  await assert.rejects(response.text())
 })
 
 // No provider can be signed in to here, so this reads the message from pi-ai's code.
 test('isRenewal', () => {
   const code = globSync(join(tree, 'node_modules/@earendil-works/pi-ai/dist/auth/*.js')).map(file => readFileSync(file, 'utf8')).join('')
-  assert.ok(code.split('`').some(message => plugin.retryFivePrivate.isRenewal({ message })))
+  assert.ok(code.split('`').some(message => parts.isRenewal({ message })))
 })

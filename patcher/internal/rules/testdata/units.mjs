@@ -9,32 +9,46 @@ function table(work, lines) {
   for (const [name, ...rest] of lines) test(`${work.name}: ${name}`, () => assert.deepEqual(work(...rest.slice(0, -1)), rest.at(-1)))
 }
 
-function outcome(seen, reply) {
-  const sound = { calls: 0, said: true, thought: false, text: 'Done.', outputTokens: 5 }
-  const got = plugin.retryFiveOutcome({ kind: 'stop', reached: true, silent: false, firstStep: false, mayAsk: true, reply: { ...sound, ...reply }, ...seen })
-  return got ? `${got.origin} ${got.failure.code}` : 'accepted'
+const named = got => got ? `${got.origin} ${got.failure.code}${got.final ? ' final' : ''}` : 'accepted'
+
+/** By default the adapter fails before any chunk, where a request would have shown and none did. */
+function failure(code, message, { read, wire, ...more } = {}) {
+  const finish = { reason: { kind: 'error', failure: { code, message, ...more } } }
+  return named(plugin.retryFiveFailedAs({ finish, ...read }, { provider: 'gpu-500', requests: 0, watched: true, ...wire }))
 }
-const unsent = (code, message = 'it failed', more) => ({ kind: 'error', failure: { code, message, ...more }, reached: false, silent: true })
+const unwatched = { wire: { watched: false } }
+
+table(failure, [
+  ['no finish frame', '', '', { read: { finish: undefined } }, 'upstream STREAM_CLOSED'],
+  ['in silence', 'TRANSPORT', 'x', {}, 'local TRANSPORT'],
+  ['where nothing shows', 'TRANSPORT', 'x', unwatched, 'upstream TRANSPORT'],
+  ['a local code where nothing shows', 'UNKNOWN_MODEL', 'x', unwatched, 'local UNKNOWN_MODEL'],
+  ['a local code from the server', 'UNKNOWN_MODEL', 'x', { wire: { requests: 1 } }, 'upstream UNKNOWN_MODEL'],
+  ['a local code after a chunk', 'UNKNOWN_MODEL', 'x', { read: { begun: true } }, 'upstream UNKNOWN_MODEL'],
+  ['a local code with a status', 'UNKNOWN_MODEL', 'x', { status: 404 }, 'upstream UNKNOWN_MODEL'],
+  ["a server's code in silence", 'AUTH', 'x', {}, 'upstream AUTH'],
+  ['a status in the message', 'PI_AI_ERROR', '404 not found', {}, 'upstream PI_AI_ERROR'],
+  ['a status after a name', 'PI_AI_ERROR', 'OpenAI API error (404): none', {}, 'upstream PI_AI_ERROR'],
+  ['a name like a status', 'PI_AI_ERROR', 'No key for gpu-480', {}, 'local PI_AI_ERROR'],
+  ['a code that came of the name', 'SERVER', 'No key for gpu-500', {}, 'local SERVER'],
+  ['a name like a response', 'MISSING_CREDENTIAL', 'no key for "gw-responses"', unwatched, 'local MISSING_CREDENTIAL'],
+  ["another attempt's sign-in", 'TRANSPORT', 'OAuth refresh failed for gpu-500', {}, 'upstream TRANSPORT'],
+  ['a throw in silence', '', '', { read: { thrown: { code: 'X' } } }, 'upstream X'],
+  ['a hang', 'TIMEOUT', 'x', { wire: { hung: true } }, 'upstream TIMEOUT final'],
+])
+
+function outcome({ kind = 'stop', ...asking }, reply) {
+  const sound = { calls: 0, said: true, thought: false, text: 'Done.', outputTokens: 5 }
+  return named(plugin.retryFiveOutcome(kind, { ...sound, ...reply }, { firstStep: false, mayAsk: true, ...asking }))
+}
 const blank = { said: false, text: '\n' }
-const DOUBT = 'doubt DOUBTFUL_REPLY', WORSE = 'upstream DOUBTFUL_REPLY'
+const DOUBT = 'doubt DOUBTFUL_REPLY', WORSE = `${DOUBT} final`
 
 table(outcome, [
   ['an answer', {}, {}, 'accepted'],
   ['a call', { kind: 'tool-calls' }, { calls: 1, said: false }, 'accepted'],
-  ['no finish frame', { kind: undefined }, {}, 'upstream STREAM_CLOSED'],
-  ['a check of ours threw', { reply: undefined }, {}, 'accepted'],
-  ['a failure in silence', unsent('TRANSPORT'), {}, 'local TRANSPORT'],
-  ['a failure where nothing shows', { ...unsent('TRANSPORT'), silent: false }, {}, 'upstream TRANSPORT'],
-  ['a local code where nothing shows', { ...unsent('UNKNOWN_MODEL'), silent: false }, {}, 'local UNKNOWN_MODEL'],
-  ['a local code from the server', { ...unsent('UNKNOWN_MODEL'), reached: true }, {}, 'upstream UNKNOWN_MODEL'],
-  ['a local code with a status', unsent('UNKNOWN_MODEL', 'x', { status: 404 }), {}, 'upstream UNKNOWN_MODEL'],
-  ["a server's code in silence", unsent('AUTH'), {}, 'upstream AUTH'],
-  ['a status in silence', unsent('HTTP_418', 'x', { status: 418 }), {}, 'upstream HTTP_418'],
-  ['a status in the message', unsent('PI_AI_ERROR', '404 not found'), {}, 'upstream PI_AI_ERROR'],
-  ["another attempt's sign-in", unsent('TRANSPORT', 'OAuth refresh failed for p'), {}, 'upstream TRANSPORT'],
-  ['a throw in silence', { ...unsent('X'), thrown: true }, {}, 'upstream X'],
-  ['a nameless call', {}, { calls: 1, refused: 'a tool call with no id or no name' }, 'upstream MALFORMED_RESPONSE'],
-  ['a nameless call at the token limit', { kind: 'max-tokens' }, { calls: 1, refused: 'a tool call with no id or no name' }, 'accepted'],
+  ['a call with no id', {}, { calls: 1, refused: 'a tool call with no id' }, 'upstream MALFORMED_RESPONSE'],
+  ['a call with no id at the token limit', { kind: 'max-tokens' }, { calls: 1, refused: 'a tool call with no id' }, 'accepted'],
   ['a wrong type at the token limit', { kind: 'max-tokens' }, { refused: 'a part of the wrong type' }, 'upstream MALFORMED_RESPONSE'],
   ['a blank first step', { firstStep: true }, blank, 'upstream EMPTY_RESPONSE'],
   ['a blank first step with reasoning', { firstStep: true }, { ...blank, thought: true }, DOUBT],
@@ -45,7 +59,9 @@ table(outcome, [
   ['a cut call', {}, { calls: 1, flawed: 'cut' }, DOUBT],
   ['a cut call that spent the budget', { maxTokens: 5 }, { calls: 1, flawed: 'cut' }, 'accepted'],
   ['a cut call one token short of it', { maxTokens: 6 }, { calls: 1, flawed: 'cut' }, DOUBT],
-  ['a call that never came', { kind: 'tool-calls' }, {}, DOUBT],
+  ['a call that never came', { kind: 'tool-calls' }, { text: 'a'.repeat(399) }, DOUBT],
+  ['an answer under such a finish', { kind: 'tool-calls' }, { text: 'a'.repeat(400) }, 'accepted'],
+  ['markup after a long text', { kind: 'tool-calls' }, { text: `${'a'.repeat(400)}</｜DSML｜tool_calls>` }, DOUBT],
   ['markup at the end', {}, { text: 'So:\n</｜DSML｜tool_calls>\n' }, DOUBT],
   ['markup that was cut', {}, { text: '<｜｜DSML｜｜invoke name="wri' }, DOUBT],
   ['markup that is explained', {}, { text: '<｜DSML｜tool_calls> opens a call.' }, 'accepted'],
@@ -58,8 +74,8 @@ table(outcome, [
 ])
 
 table(plugin.retryFiveIsLocal, [
-  ...['MISSING_CREDENTIAL', 'UNSUPPORTED_OPTION', 'INVALID_IMAGE', 'IMAGE_TOO_LARGE', 'REQUEST_HEADERS', 'INVALID_CONFIG', 'NO_CREDENTIAL_STORE', 'ENOSPC']
-    .map(code => [code, { code }, true]),
+  ...['MISSING_CREDENTIAL', 'UNSUPPORTED_OPTION', 'INVALID_IMAGE', 'IMAGE_TOO_LARGE', 'REQUEST_HEADERS', 'INVALID_CONFIG',
+    'NO_CREDENTIAL_STORE', 'ENOSPC', 'ENOTDIR', 'SQLITE_FULL'].map(code => [code, { code }, true]),
   ...['AUTH', 'INVALID_REQUEST', 'IMAGE_SAFETY', 'ECONNRESET', 'UNKNOWN'].map(code => [code, { code }, false]),
   ['a local code for a response', { code: 'UNSUPPORTED_CONTENT', message: 'an unknown response block' }, false],
   ['a file error that lost its code', { code: 'UNKNOWN', message: 'EACCES: permission denied' }, true],
@@ -69,12 +85,17 @@ table(plugin.retryFiveIsLocal, [
   ['nothing', undefined, false],
 ])
 
-/** Takes attempts as an origin's first letter and their requests. Says after each whether the model may be asked, else which reply stands. */
+/** Takes attempts as a letter and their requests. Says after each whether the model may be asked, else which reply stands. */
 function count(attempts) {
   let step = plugin.retryFiveStep({}, { turn: 1, step: 1 })
   return attempts.split(' ').map(([letter, requests = 1], i) => {
-    const origin = { l: 'local', u: 'upstream', d: 'doubt' }[letter]
-    step = plugin.retryFiveCount(step, { origin, requests: Number(requests), reply: origin === 'doubt' ? `reply${i + 1}` : undefined })
+    step = plugin.retryFiveCount(step, {
+      origin: { l: 'local', d: 'doubt' }[letter] ?? 'upstream',
+      failure: { code: letter === 'o' ? 'CONTEXT_WINDOW_EXCEEDED' : 'SERVER' },
+      final: letter === 'h',
+      requests: Number(requests),
+      kept: letter === 'd' ? `reply${i + 1}` : undefined,
+    })
     return step.open ? 'ask' : step.kept ?? 'end'
   }).join(' ')
 }
@@ -82,13 +103,17 @@ function count(attempts) {
 table(count, [
   ['five retries', 'u u u u u u', 'ask ask ask ask ask end'],
   ["an SDK's own retries", 'u3 u3', 'ask end'],
-  ['local faults use no request', 'l0 u u u u u u', 'ask ask ask ask ask ask end'],
-  ['local faults that a plugin retries', 'l0 l0 l0 l0 l0 l0', 'ask ask ask ask ask end'],
+  ['local faults use no request', 'l u u u u u u', 'ask ask ask ask ask ask end'],
+  ['local faults that a plugin retries', 'l l l l l l', 'ask ask ask ask ask end'],
   ['three doubts', 'd d d', 'ask ask reply1'],
-  ['a failure after a doubt', 'u d u', 'ask ask reply2'],
-  ['a local fault after a doubt', 'd l0', 'ask reply1'],
+  ['failures after a doubt', 'u d u u u u', 'ask ask ask ask ask reply2'],
+  ['three doubts between failures', 'd u d u d', 'ask ask ask ask reply1'],
+  ['an overflow after a doubt', 'd o', 'ask reply1'],
+  ['a hang after a doubt', 'd h', 'ask reply1'],
+  ['hangs and overflows with no doubt', 'h o h', 'ask ask ask'],
+  ['a local fault after a doubt', 'd l', 'ask reply1'],
   ['doubts out of the same six', 'u u u u d d', 'ask ask ask ask ask reply5'],
-  ['a reply stands only once', 'd u d', 'ask reply1 end'],
+  ['a reply stands only once', 'd h d', 'ask reply1 end'],
 ])
 
 const retryAfter = headers => plugin.retryFiveRetryAfter(name => headers[name], Date.UTC(2030, 0, 1))
@@ -105,13 +130,50 @@ table(retryAfter, [
   ['no header', {}, undefined],
 ])
 
-const waits = theirs => Object.values(plugin.retryFiveWaits(theirs))
+const waits = waiting => [1, 2, 3, 4, 5].map(number => plugin.retryFiveWait({ number, last: number === 5, ...waiting }) / 1000).join(' ')
 
 table(waits, [
-  ['no policy', undefined, [500, 10_000, 0.1]],
-  ['shorter ones', { initialDelayMs: 10, maxDelayMs: 20, jitterRatio: 1 }, [500, 10_000, 0.1]],
-  ['one of each', { initialDelayMs: 2000, maxDelayMs: 4000, jitterRatio: 0 }, [2000, 10_000, 0]],
+  ['by default', {}, '0.5 1 2 4 8'],
+  ['shorter ones', { backoff: { initialDelayMs: 10, maxDelayMs: 20 } }, '0.5 1 2 4 8'],
+  ['a longer start', { backoff: { initialDelayMs: 2000, maxDelayMs: 4000 } }, '2 4 8 10 10'],
+  ['a short hint', { hintMs: 1500 }, '1.5 1.5 2 4 8'],
+  ['a hint of a minute', { hintMs: 60_000 }, '10 10 10 10 60'],
+  ['a longer hint', { hintMs: 60_001 }, '10 10 10 10 10'],
+  ['ten minutes of patience', { patienceMinutes: 10 }, '0.5 5 60 180 360'],
+  ['patience and a hint', { patienceMinutes: 1, hintMs: 40_000 }, '10 10 10 18 40'],
+  ['patience and longer waits', { patienceMinutes: 1, backoff: { initialDelayMs: 4000, maxDelayMs: 20_000 } }, '4 8 16 20 36'],
 ])
+
+const mayPass = (code, message, status) => plugin.retryFiveMayPass({ code, message }, status)
+
+table(mayPass, [
+  ...[0, 200, 408, 429, 500, 503].map(status => [`status ${status}`, 'PI_AI_ERROR', 'x', status, true]),
+  ...[400, 402, 404, 422].map(status => [`status ${status}`, 'PI_AI_ERROR', 'x', status, false]),
+  ...['QUOTA', 'ACCOUNT_QUOTA', 'AUTH', 'CONTEXT_WINDOW_EXCEEDED', 'EMPTY_RESPONSE', 'MALFORMED_RESPONSE', 'INVALID_TOOL_ARGUMENTS', 'CONTENT_REFUSED']
+    .map(code => [code, code, 'x', 200, false]),
+  ['a status that only the message has', 'PI_AI_ERROR', '404 no such model', undefined, false],
+  ['a stream whose error speaks of 400', 'INVALID_REQUEST', '400 upstream died', 200, true],
+  ['a spent balance in Chinese', 'TRANSPORT', '账户余额不足', 200, false],
+])
+
+const words = body => plugin.retryFiveWords({ body: Buffer.from(body) })
+
+table(words, [
+  ['an error object', '{"error":{"message":"余额不足"}}', '余额不足'],
+  ['an error string, after a BOM', '\ufeff{"error":"down"}', 'down'],
+  ['a short key', '{"code":500,"msg":"down"}', 'down'],
+  ['a whole reply', '{"message":{"content":"secret"},"choices":[]}', undefined],
+  ['cut JSON', '{"error":{"mess', undefined],
+  ['nothing', '', undefined],
+])
+
+test('only a request with half an emoji is copied, and only that is changed', () => {
+  const whole = { signal: new AbortController().signal, temperature: NaN, messages: [{ content: [{ text: '🟢 中' }], source: null }] }
+  assert.equal(plugin.retryFiveMended(whole), undefined)
+  const mended = plugin.retryFiveMended({ ...whole, system: '\udfe2', messages: [...whole.messages, { text: 'x\ud83d' }] })
+  assert.deepEqual(mended, { ...whole, system: '\ufffd', messages: [...whole.messages, { text: 'x\ufffd' }] })
+  assert.ok(mended.signal === whole.signal && mended.messages[0] === whole.messages[0])
+})
 
 const usual = { mode: 'normal', retryableCodes: ['SERVER'], maxRetries: 2, maxDelayMs: 10_000 }
 
@@ -124,23 +186,40 @@ table(plugin.retryFiveIsListed, [
   ['no policy', { failure: { code: 'SERVER' } }, 1, false],
 ])
 
-table(plugin.retryFiveArguments, [
-  ['none', 'id', '', '{}', undefined],
-  ['a raw newline and a bad escape', 'id', '{"a":"one\ntwo \\d"}', '{"a":"one\\ntwo \\\\d"}', undefined],
-  ['a comma too many', 'id', '{"a":[1,], }', '{"a":[1]}', undefined],
-  ['two calls', 'id', '{"a":"}"}{"a":2}', '{"a":"}"}', 'joined'],
-  ['a lone backslash', 'id', '{"a":"C:\\"}', '{}', 'cut'],
-  ['a quote inside a string', 'id', '{"a":"say "hi" now"}', '{"a":"say "}', 'cut'],
-  ['a long unquoted word', 'id', `{"a":${'w'.repeat(2_000_000)}`, '{}', 'cut'],
-  ['12 MB of short lines, cut', 'a|b', `{"a":"${'a\\n'.repeat(4_000_000)}`, '{}', 'cut'],
-  ['deltas that stop short', 'a|b', '{"a":"\\u4e2d', '{"a":"中文"}', undefined],
-  ['deltas that start late', 'a|b', 'st {part"}', '{"a":"first {part"}', undefined],
-  ['deltas that stop in a literal', 'a|b', '{ "a": tr', '{"a":true,"n":1}', undefined],
-  ['deltas that stop before a literal', 'a|b', '{"force', '{"force":true}', undefined],
+/** Log format 0 stands for the releases that close cut JSON, and 4 for those that put {} in its place. */
+const flaw = (version, ...call) => plugin.retryFiveArguments({ session: { header: { version } } }, ...call)
+
+table(flaw, [
+  ['none', 0, 'id', '', '{}', undefined],
+  ['null for none', 4, 'id', 'null', '{}', undefined],
+  ['a lone brace', 4, 'id', '{', '{}', 'unsure'],
+  ['a raw newline and a bad escape', 0, 'id', '{"a":"one\ntwo \\d"}', '{"a":"one\\ntwo \\\\d"}', undefined],
+  ['a comma too many, mended', 0, 'id', '{"a":[1,], }', '{"a":[1]}', undefined],
+  ['a comma too many, emptied', 4, 'id', '{"a":[1,], }', '{}', 'broken'],
+  ['a brace too many', 0, 'id', '{"a":1}}', '{"a":1}', undefined],
+  ['two calls, of which the first is taken', 0, 'id', '{"a":"}"}{"a":2}', '{"a":"}"}', 'unsure'],
+  ['two calls, emptied', 4, 'id', '{"a":"}"}{"a":2}', '{}', 'broken'],
+  ['an object in a string', 4, 'id', '"{\\"a\\":1}"', '{}', 'broken'],
+  ['a lone backslash', 0, 'id', '{"a":"C:\\"}', '{}', 'broken'],
+  ['a quote inside a string', 0, 'id', '{"a":"say "hi" now"}', '{"a":"say "}', 'broken'],
+  ['no last brace, closed', 0, 'id', '{"a":true', '{"a":true}', 'unsure'],
+  ['no last brace after a digit', 0, 'id', '{"a":20', '{"a":20}', 'broken'],
+  ['a long unquoted word', 0, 'id', `{"a":${'w'.repeat(2_000_000)}`, '{}', 'broken'],
+  ['12 MB of short lines, cut', 0, 'a|b', `{"a":"${'a\\n'.repeat(4_000_000)}`, '{"a":"a"}', 'broken'],
+  ['one brace of deltas', 0, 'a|b', '{', '{"a":1}', undefined],
+  ['the last delta twice', 0, 'a|b', '{"a":"x"}x"}', '{"a":"x"}', undefined],
+  ['deltas with no last brace', 0, 'a|b', '{ "a": true', '{"a":true}', undefined],
+  ['deltas that stop in a value, where that is closed', 0, 'a|b', '{"a":"x', '{"a":"x"}', 'broken'],
+  ['deltas that stop in a value, where it is not', 4, 'a|b', '{"a":"x', '{"a":"x"}', undefined],
+  ['deltas that stop short', 0, 'a|b', '{"a":"\\u4e2d', '{"a":"中文"}', undefined],
+  ['deltas that start late', 0, 'a|b', 'st {part"}', '{"a":"first {part"}', undefined],
+  ['deltas that stop in a literal', 0, 'a|b', '{ "a": tr', '{"a":true,"n":1}', undefined],
+  ['deltas that stop before a literal', 0, 'a|b', '{"force', '{"force":true}', undefined],
 ])
 
 const follow = chunks => async function* () { yield* chunks }
-const guarded = chunks => Array.fromAsync(plugin.retryFiveGuard({}, { turn: 1, step: 1 }, {}, follow(chunks)))
+const agent = () => ({ phase: { turn: 1, step: 1, abort: new AbortController() } })
+const guarded = chunks => Array.fromAsync(plugin.retryFiveGuard({}, agent(), {}, follow(chunks), () => true))
 const stop = { type: 'finish', reason: { kind: 'stop' } }
 
 test('a reply passes whole if a check throws', async () => {
@@ -163,8 +242,8 @@ test("a block's end overrules its deltas", async () => {
   assert.equal(chunks.at(-1).reason.failure.code, 'EMPTY_RESPONSE')
 })
 
-test('a delta loses its empty name, and keeps its arguments', async () => {
+test('a delta with an empty name gets its call\'s', async () => {
   const delta = { type: 'tool-call-delta', index: 0, id: 'id', argumentsDelta: '{}' }
   const first = { ...delta, name: 'probe', argumentsDelta: '' }
-  assert.deepEqual(await guarded([first, { ...delta, name: '' }, stop]), [first, delta, stop])
+  assert.deepEqual(await guarded([first, { ...delta, name: '' }, stop]), [first, { ...delta, name: 'probe' }, stop])
 })

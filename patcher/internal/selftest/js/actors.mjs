@@ -53,13 +53,13 @@ export const swapsProvider = changesRequest(trial => ({ provider: trial.attempts
 /** @type {Actor} */
 export const alwaysRetries = trial => trial.ctx.on('agent/request-error', async () => ({ kind: 'retry' }))
 
-/** @type {(options?: { fails?: boolean, required?: true }) => Actor} `required` is said of its one argument. */
-export const tool = ({ fails, required } = {}) => async trial => {
+/** @type {(options?: { fails?: boolean }) => Actor} Its one parameter is optional, so it would run on {}. */
+export const tool = ({ fails } = {}) => async trial => {
   const { defineTool } = await trial.packages.load('dsh-tools')
   trial.ctx.tools.register(defineTool({
     name: TOOL,
     description: 'Counts its runs.',
-    parameters: { text: { type: 'string', ...required && { required } } },
+    parameters: { text: { type: 'string' } },
     output: { schema: { type: 'string' }, render: (/** @type {unknown} */ _args, /** @type {string} */ text) => [{ type: 'text', text }] },
     async execute(/** @type {{ text?: string }} */ { text = '' }) {
       trial.toolRuns++

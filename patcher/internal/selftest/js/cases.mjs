@@ -70,7 +70,7 @@ export const oddReplies = {
   'cut-call': toldToModel(reply('tool_calls', callWith({ args: '{"path":"n.txt","text":"the first pa' }))),
   'nameless-call-not-saved': forgotten(reply('tool_calls', callWith({ name: undefined, id: undefined }))),
   'blank-after-tool': stands([toolCall, reply('stop', text('\n'))], { requests: 4, toolRuns: 1, mute: true }),
-  'doubt-then-failure': stands([reply('stop', reasoning(ANSWER)), slowDown(() => '9')], { requests: 2, invariants: true }),
+  'doubt-then-failure': stands([reply('stop', reasoning(ANSWER)), refuse(502)], { requests: 6, invariants: true }),
 }
 
 /** @type {Rows} What one adapter is enough for, or only pi-ai can have. */
@@ -86,8 +86,8 @@ const onlyPiAi = {
   'plugin-retries-before': refusedForEver(refuse(401), { beforeRetry: act.alwaysRetries }),
   // Six failures, which one budget would not cover.
   'budget-per-step': recovers([...refusals(3), toolCall, ...refusals(3)], { setUp: act.tool(), toolRuns: 1 }),
-  'doubt-reopens': stands([refuse(401), reply('tool_calls', text(ANSWER)), stream(start, partial), answer], {
-    requests: 4, setUp: act.persistence, drive: act.restarts, check: act.historySent,
+  'doubt-reopens': stands([refuse(401), reply('tool_calls', text(ANSWER)), stream(start, partial), overflow, answer], {
+    requests: 5, setUp: act.persistence, drive: act.restarts, check: act.historySent,
   }),
 
   // pi-ai's own complaint looks like any unknown upstream error.

@@ -98,8 +98,8 @@ function early(callback, ms, due, note) {
   let [turns, since] = [0, performance.now()]
   const timer = setTimeout(() => {
     turns = due(timer) ? turns + 1 : 0
-    if (turns > TURNS) note()
-    else if (performance.now() - since < ms) return void again()
+    if (turns <= TURNS && performance.now() - since < ms) return void again()
+    if (turns > 0) note()
     callback()
   }, MOMENT_MS)
   const again = timer.refresh.bind(timer)

@@ -108,6 +108,5 @@ export const stands = (script, more) => ({ ...likeTheApp, script, requests: 3, e
 /** @type {(broken: Reply) => Row} The call stands, no tool runs, and the model is told. An adapter may refuse the call itself. */
 export const toldToModel = broken => stands([broken, broken, broken, answer], {
   requests: 4,
-  setUp: act.tool({ required: true }),
   check: trial => trial.attempts[0]?.failure !== undefined || trial.all('tool/result').length === 1 || 'the model was not told of its broken call',
 })

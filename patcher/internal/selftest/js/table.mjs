@@ -1,6 +1,7 @@
 // Puts the rows together into the table of cases.
 
 import { pathToFileURL } from 'node:url'
+import * as layers from './cases-layers.mjs'
 import * as cases from './cases.mjs'
 import { refuse } from './replies.mjs'
 import { recovers } from './rows.mjs'
@@ -12,7 +13,7 @@ import { recovers } from './rows.mjs'
  */
 
 /** @type {{ rows?: (adapter: Adapter) => Record<string, Row> }[]} */
-const SHIPPED = [cases]
+const SHIPPED = [cases, layers]
 
 /**
  * Returns the cases to run.

@@ -65,7 +65,9 @@ function* ending(trial) {
   const { error } = reason
   const { message = error.message, code: lastCode = 'UNKNOWN' } = trial.attempts.at(-1)?.failure ?? {}
   if (answers.length > 0) yield 'an answer was invented'
-  if (error.message !== message || (quotes && !error.message.includes(complaint(trial.seen)))) yield 'the error lost the last message'
+  // What an adapter says may give way to the server's very words.
+  const words = complaint(trial.seen)
+  if (![message, words].includes(error.message) || (quotes && !error.message.includes(words))) yield 'the error lost the last message'
   // Unpatched, a failure with no code of its own is UNKNOWN.
   const expected = trial.control && code === 'UPSTREAM_ERROR' ? 'UNKNOWN' : code
   if (expected && error.code !== expected) yield `the error's code was not ${expected}`

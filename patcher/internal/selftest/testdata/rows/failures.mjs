@@ -3,7 +3,7 @@
 import { common } from '../../js/cases.mjs'
 import { KEY } from '../../js/harness.mjs'
 import {
-  about, brokenMiddleware, failsForEver, hasty, interrupted, localFault, patient, recovers, refusals, refusedForEver, timesOut, underPolicy,
+  brokenMiddleware, failsForEver, hasty, interrupted, localFault, patient, recovers, refusals, refusedForEver, timesOut, underPolicy,
 } from '../../js/rows.mjs'
 import * as act from './actors.mjs'
 import {
@@ -55,9 +55,9 @@ const shared = adapter => {
     }),
     'unreadable-attachment': localFault(undefined, { provider: act.seesPictures(adapter), content: act.PICTURE, setUp: act.unreadableAttachments }),
 
-    // The first turn's request, then six. The waits start after the compaction.
+    // The first turn's request, and one on each side of the compaction, which then declines.
     'overflow-for-ever': refusedForEver(overflow, {
-      script: [answer, overflow], requests: 7, setUp: act.compaction, drive: act.twoTurns, waits: [0, ...[500, 1000, 2000, 4000].map(about)], check: act.compacted,
+      script: [answer, overflow], requests: 3, summaries: 1, setUp: act.compaction, drive: act.twoTurns, waits: [0], check: act.compacted,
     }),
     'finish-length': { script: [longAnswer], requests: 1, ends: 'max-tokens' },
   }

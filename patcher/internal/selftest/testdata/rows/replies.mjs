@@ -5,7 +5,7 @@ import { oddReplies } from '../../js/cases.mjs'
 import { failsForEver, forgotten, likeTheApp, patient, recovers, refusedForEver, stands, toldToModel } from '../../js/rows.mjs'
 import * as act from './actors.mjs'
 import {
-  ANSWER, answer, call, callWith, errorFrame, finish, PARTIAL, reasoning, refuse, reply, start, stream, text, TOOL_RESULT, toolCall,
+  ANSWER, answer, call, callWith, errorFrame, finish, overflow, PARTIAL, reasoning, refuse, reply, start, stream, text, TOOL_RESULT, toolCall,
 } from './server.mjs'
 
 /** Each is retried to the end, and no tool runs. */
@@ -26,7 +26,8 @@ const unfinished = (part, events) => exchange => part(exchange).slice(0, -events
 
 /** Calls that begin and never end, in the protocols that end each. */
 const unfinishedCalls = {
-  'unfinished-nameless-call': rejected(reply('stop', text(ANSWER), unfinished(call, 2)), reply('tool_calls', unfinished(callWith({ name: undefined }), 1))),
+  'unfinished-empty-call': rejected(reply('stop', text(ANSWER), unfinished(call, 2)), reply('tool_calls', unfinished(call, 2))),
+  'unfinished-nameless-call': toldToModel(reply('tool_calls', unfinished(callWith({ name: undefined }), 1))),
   'unfinished-cut-call': toldToModel(reply('tool_calls', unfinished(cutCall, 1))),
 }
 
@@ -51,7 +52,7 @@ const billed = tokens => ({ url }) => url.endsWith('/completions') ? [{ choices:
 
 const kinds = {
   ...oddReplies,
-  'call-without-name': rejected(reply('tool_calls', callWith({ name: undefined })), reply('tool_calls', callWith({ name: '' }))),
+  'call-without-name': recovers([undefined, 7].map(name => reply('tool_calls', callWith({ name }))), { ...likeTheApp, unpatched: 'unseen' }),
   'call-without-id': rejected(reply('tool_calls', callWith({ id: undefined })), reply('tool_calls', callWith({ id: '' }))),
   'twin-calls-not-saved': forgotten(reply('tool_calls', callWith({ args: '{"text":"one"}' }), callWith({ args: '{"text":"two"}' }))),
   'only-blanks': rejected(reply('stop', text('\n\n')), reply('tool_calls', text(' ')), reply('stop', text(''))),
@@ -102,8 +103,8 @@ export const rows = adapter => adapter === 'deepseek'
     'doubt-takes-default-waits': stands([thinking], { provider: { retryPolicy: patient } }),
     'doubt-then-full-disk': stands([thinking], { requests: 1, setUp: diskFillsUp }),
     'doubt-kept-from-others': stands([thinking], { beforeRetry: act.alwaysRetries }),
-    'doubt-runs-its-tool-once': stands([reply('tool_calls', callWith({ args: '{"text":"a"}' }), callWith({ id: 'second', args: '{"text":"b' })), refuse(429), answer], {
-      setUp: act.tool({ required: true }), toolRuns: 1, check: ({ server }) => server.requests[2]?.includes(`${TOOL_RESULT}:a`) || 'the whole call did not run',
+    'doubt-runs-its-tool-once': stands([reply('tool_calls', callWith({ args: '{"text":"a"}' }), callWith({ id: 'second', args: '{"text":"b' })), overflow, answer], {
+      toolRuns: 1, check: ({ server }) => server.requests[2]?.includes(`${TOOL_RESULT}:a`) || 'the whole call did not run',
     }),
     'hidden-reasoning': stands([reply('stop', text('\n'), billed(4000))], { mute: true }),
     'valid-hidden-reasoning-then-length': { script: [reply('length', billed(4000))], requests: 1, ends: 'max-tokens', mute: true },

@@ -1,0 +1,139 @@
+// What makes a retry more likely to succeed: summaries, hangs, half an emoji, the provider's words, and the waits.
+
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { errorWith200, patience, rows as shipped, strict, summarised } from '../../js/cases-layers.mjs'
+import { about, failsForEver, likeTheApp, patient, recovers, refusedForEver } from '../../js/rows.mjs'
+import * as act from './actors.mjs'
+import {
+  ANSWER, answer, call, cut, keepAlive, overflow, partial, PROMPT, reasoning, refuse, reply, slowDown, start, stream, text, toolCall,
+} from './server.mjs'
+
+const usual = [500, 1000, 2000, 4000, 8000].map(about)
+const tenMinutes = [about(500), 5000, 60_000, 180_000, 360_000]
+const long = [{ type: 'text', text: `${PROMPT} `.repeat(400) }]
+
+/** The overflow is not repaired, and the step ends with it. */
+const notRepaired = (summaryScript, summaries, more) =>
+  summarised(summaryScript, { summaries, script: [answer, overflow], requests: 2, ends: 'error', check: undefined, ...more })
+
+/** Compacts as /compact does. */
+const compactNow = (trial, agent) => trial.ctx.compaction.compactNow(agent, new AbortController().signal)
+
+const wasCompacted = trial => trial.all('compaction/summary').length === 1 || 'the conversation was not compacted'
+
+/** Asks for a summary before each step of the second turn, as compaction does under pressure, and goes on if it fails. */
+const compactsBeforeSteps = async trial => {
+  await Promise.all([act.compaction(trial), act.tool()(trial)])
+  trial.ctx.on('agent/pre-step', async ({ agent, turn, signal }, next) => {
+    if (turn > 1) await trial.ctx.compaction.compactIfNeeded(agent, 'context-overflow', signal).catch(() => {})
+    return next()
+  })
+}
+
+const diskFullForSummaries = act.middleware(async function* (next, _trial, { purpose }) {
+  if (purpose) throw Object.assign(new Error('ENOSPC: no space left on device, write'), { code: 'ENOSPC', syscall: 'write' })
+  yield* next()
+})
+
+const summaries = {
+  'summary-with-no-text': summarised([reply('stop', reasoning(ANSWER)), reply('stop', text(' ')), answer]),
+  'summary-fails-for-ever': notRepaired([refuse(401)], 6, { summaryWaits: usual }),
+  'summary-cut-for-ever': notRepaired([cut(start, partial)], 6),
+  'summary-overflows': notRepaired([overflow], 1),
+  'summary-hits-its-limit': notRepaired([reply('length', text(ANSWER))], 1),
+  'summary-retry-after': summarised([slowDown(() => '7'), answer], { summaryWaits: [7000] }),
+  'summary-own-waits': summarised([refuse(503), answer], { provider: { retryPolicy: patient }, summaryWaits: [5000] }),
+  'summary-patient': summarised([...Array(5).fill(refuse(503)), answer], { ...patience(10), summaryWaits: tenMinutes }),
+  'summary-local-fault': notRepaired([answer], 0, {
+    setUp: trial => Promise.all([act.compaction(trial), diskFullForSummaries(trial)]),
+    summaryWaits: [],
+  }),
+  'summary-cancelled': notRepaired([refuse(503)], 1, {
+    ...patience(10),
+    ends: 'aborted',
+    async drive(trial) {
+      // Its wait takes real time, so only the cancel can end it before the case counts as hung.
+      trial.server.removeAllListeners('summary').on('summary', () => trial.clock.settle().then(() => act.cancel(trial)))
+      await act.twoTurns(trial)
+    },
+    provider: { retryPolicy: { mode: 'normal', backoff: { initialDelayMs: 60_000, maxDelayMs: 60_000 } } },
+  }),
+  'summary-by-hand-after-a-restart': {
+    script: [answer], summaryScript: [refuse(502), answer], summaries: 2, requests: 1, ends: 'completed', check: wasCompacted,
+    setUp: trial => Promise.all([act.compaction(trial), act.persistence(trial)]),
+    async drive(trial) {
+      const first = await trial.open('kept')
+      await trial.say(first, long)
+      await trial.ctx.sessions.flush?.(first.session)
+      await trial.harness.quit()
+      await trial.boot()
+      await compactNow(trial, (await trial.ctx.agents.resume({ resumeSessionId: 'kept', agentOptions: trial.route })).agent)
+    },
+  },
+  // Six requests before the first step, and one before each of the other two.
+  'summary-before-steps': recovers([answer, toolCall, toolCall], {
+    ...patience(10), summaryScript: [refuse(503)], summaries: 8, summaryWaits: usual, setUp: compactsBeforeSteps, drive: act.twoTurns, toolRuns: 2,
+  }),
+}
+
+const half = [{ type: 'text', text: `${PROMPT}\ud83d` }]
+const withIdle = idleMs => ({ provider: { streamIdleTimeoutMs: idleMs }, shorten: [2 * idleMs, 600_000] })
+const timedOutAfter = (...timeouts) => ({ clock, server }) =>
+  (String(clock.timeouts) === String(timeouts) && server.dropped.length === timeouts.length) || `timeouts of [${clock.timeouts}] ms closed [${server.dropped}]`
+
+const deepSeek = {
+  'comments-before-any-chunk': recovers([keepAlive()], { ...withIdle(20_000), check: timedOutAfter(600_000) }),
+  'comments-in-a-longer-queue': recovers([keepAlive()], { ...withIdle(400_000), check: timedOutAfter(800_000) }),
+  'comments-after-a-call': recovers([keepAlive(start, call)], { ...likeTheApp, ...withIdle(20_000), check: timedOutAfter(40_000) }),
+  'comments-for-ever': failsForEver(keepAlive(start, partial), { ...withIdle(20_000), code: 'TIMEOUT' }),
+  'comments-in-a-summary': summarised([keepAlive(start, partial), answer], withIdle(20_000)),
+
+  'half-an-emoji-stays-in-the-log': recovers([strict(answer)], {
+    content: half,
+    check: ({ server: { requests: [first, second] }, events }) =>
+      (first.replace('\\ud83d', '\ufffd') === second && JSON.stringify(events).includes('\\ud83d')) || 'more than the retry was changed',
+  }),
+  'half-an-emoji-in-a-summary': {
+    script: [answer], summaryScript: [strict(answer)], summaries: 2, requests: 1, ends: 'completed', setUp: act.compaction, check: wasCompacted,
+    async drive(trial) {
+      const agent = await trial.open()
+      await trial.say(agent, [...long, ...half])
+      await compactNow(trial, agent)
+    },
+  },
+}
+
+const saved = content => ({ home: { 'retry-five.json': content } })
+const down = Array(2).fill(refuse(503))
+
+const waits = {
+  'last-wait-too-long': refusedForEver(slowDown(() => '61'), { waits: Array(5).fill(10_000) }),
+  'patience-counts-to-five': refusedForEver(refuse(503), {
+    ...patience(1),
+    script: [refuse(503), refuse(401), refuse(429), refuse(408), refuse(500)],
+    waits: [about(500), about(1000), 6000, 18_000, 36_000],
+    check: trial => trial.all('llm/retry').map(({ retry, maxRetries }) => `${retry}/${maxRetries}`).join() === '1/5,2/5,3/5,4/5,5/5' || 'the count began again',
+  }),
+  'patience-not-for-a-wrong-key': refusedForEver(refuse(401), patience(10)),
+  'patience-not-for-a-404': refusedForEver(refuse(404), patience(10)),
+  'patience-not-for-a-quota': refusedForEver(refuse(429, 'insufficient_quota'), patience(10)),
+  'patience-not-for-a-blank': failsForEver(reply('stop', text(' ')), patience(10)),
+  'patience-not-after-a-doubt': recovers([reply('stop', reasoning(PROMPT)), ...down], patience(10)),
+  'patience-for-an-early-close': failsForEver(stream(start, partial), { ...patience(10), waits: tenMinutes }),
+  'patience-from-notepad': recovers(down, { ...saved('\ufeff{\r\n  "patienceMinutes": 10\r\n}\r\n'), waits: tenMinutes }),
+  'patience-set-meanwhile': recovers(down, {
+    ...saved(''),
+    setUp: trial => trial.server.on('request', () => writeFileSync(join(trial.home, 'retry-five.json'), '{"patienceMinutes":10}')),
+    waits: tenMinutes,
+  }),
+}
+
+const wrongFiles = Object.fromEntries(['', '10', 'null', '{"patienceMinutes":"10"}', '{"patienceMinutes":121}', '{"patienceMinutes":1.5}']
+  .map((content, i) => [`patience-wrong-${i + 1}`, recovers(down, saved(content))]))
+
+const words = Object.fromEntries(Object.entries({
+  messages: { provider: { api: 'anthropic-messages' } }, responses: { provider: { api: 'openai-responses' } }, gemini: { catalog: 'google' },
+}).map(([name, settings]) => [`${name}-error-with-200`, refusedForEver(errorWith200, settings)]))
+
+export const rows = adapter => ({ ...shipped('pi-ai'), ...summaries, ...waits, ...adapter === 'deepseek' ? deepSeek : { ...wrongFiles, ...words } })
