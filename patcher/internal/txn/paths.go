@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -61,8 +62,11 @@ func Probe(root string, paths []string) error {
 		if err != nil {
 			return err
 		}
+		if err := makeWay(target); err != nil {
+			return err
+		}
 		err = os.Mkdir(target+newSuffix, 0o700)
-		discard(target)
+		_ = discard(target)
 		if err != nil {
 			return err
 		}
@@ -88,7 +92,7 @@ func Sweep(root string, paths []string, dir string) {
 	})
 	for _, name := range paths {
 		if target, err := resolve(root, Change{Path: name}); err == nil {
-			discard(target)
+			_ = discard(target)
 		}
 	}
 	for _, name := range slices.Backward(append([]string{path.Dir(dir)}, dirs...)) {
@@ -99,14 +103,20 @@ func Sweep(root string, paths []string, dir string) {
 	}
 }
 
-// discard removes the staged files of target. A failure does no harm: the
+// discard removes the staged files of target. What it leaves does no harm: the
 // next run tries again.
-func discard(target string) {
+func discard(target string) (failure error) {
 	for _, name := range []string{target + newSuffix, target + oldSuffix} {
 		if _, err := os.Lstat(name); err == nil && fault("remove", name) == nil {
-			_ = os.RemoveAll(name)
+			failure = cmp.Or(failure, os.RemoveAll(name))
 		}
 	}
+	return failure
+}
+
+// makeWay removes what an earlier run staged for target, so that the names can be used again.
+func makeWay(target string) error {
+	return outwait(func() error { return discard(target) }, target+newSuffix, target+oldSuffix)
 }
 
 // Target returns the name that a staged file stands for, for use in messages.

@@ -13,7 +13,11 @@ import (
 var (
 	diskFull = []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}
 	readOnly = []error{syscall.EROFS}
+	// An open file can be renamed and removed.
+	maybeHeld []error
 )
+
+func isHeld(string) bool { return false }
 
 // Lock keeps other runs out of dir until the result is closed, or fails with
 // [ErrLocked]. The system drops the lock when the process dies. It is taken on

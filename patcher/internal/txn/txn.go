@@ -15,7 +15,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/rogpeppe/go-internal/robustio"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -74,7 +73,7 @@ func (c Change) removes() bool { return c.Content == nil && c.Link == "" && c.Tr
 
 // Commit makes the changes in order. Once the new contents are staged it
 // calls ready, the last chance to back out. If Commit fails, everything is as
-// it was.
+// it was, but for a staged file that another program holds.
 //
 // The caller holds the [Lock], and root has no links in it.
 func Commit(root string, changes []Change, ready func() error) (err error) {
@@ -88,7 +87,7 @@ func Commit(root string, changes []Change, ready func() error) (err error) {
 	var made []string
 	defer func() {
 		for _, target := range targets {
-			discard(target)
+			_ = discard(target)
 		}
 		if err != nil {
 			for _, dir := range slices.Backward(made) {
@@ -97,7 +96,9 @@ func Commit(root string, changes []Change, ready func() error) (err error) {
 		}
 	}()
 	for i, change := range changes {
-		discard(targets[i])
+		if err := makeWay(targets[i]); err != nil {
+			return err
+		}
 		if !change.removes() {
 			if err := makeDirs(filepath.Dir(targets[i]), &made); err != nil {
 				return err
@@ -188,8 +189,7 @@ func rename(from, to string) error {
 	if err := fault("rename", from); err != nil {
 		return err
 	}
-	// It outwaits a virus scanner that has opened a new file on Windows.
-	return robustio.Rename(from, to)
+	return outwait(func() error { return os.Rename(from, to) }, from, to)
 }
 
 // syncDir is best effort: Windows and some file systems cannot sync a folder.
