@@ -12,25 +12,19 @@ import (
 	"path/filepath"
 	"testing"
 
+	"dsh-retry-five/fixtures"
 	"dsh-retry-five/patcher/msg"
 )
 
 // files holds each file's content by name. A folder that is empty ends in a slash.
 type files map[string]string
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (f files) write(t *testing.T) (root string) {
 	root, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	fixtures.Check(t, err)
 	for name, text := range f {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o755))
-		must(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o644))
+		fixtures.Check(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o755))
+		fixtures.Check(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o644))
 	}
 	return root
 }
@@ -38,7 +32,7 @@ func (f files) write(t *testing.T) (root string) {
 func holds(t *testing.T, root string, want files) {
 	t.Helper()
 	got, fsys := files{}, os.DirFS(root)
-	must(t, fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+	fixtures.Check(t, fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		} else if !entry.IsDir() {
@@ -75,7 +69,7 @@ func everyKind(t *testing.T) []Change {
 
 func TestCommit(t *testing.T) {
 	root := before.write(t)
-	must(t, Commit(root, everyKind(t), goAhead))
+	fixtures.Check(t, Commit(root, everyKind(t), goAhead))
 	holds(t, root, files{"a": "new a", "b": "new b", "新 folder/saved": "old a", "tree/d/kept": "kept", "tree/patched": "new"})
 }
 
@@ -122,11 +116,11 @@ func TestOnlyAFileWithOneNameIsLinked(t *testing.T) {
 	root := files{"alone": "1", "shared": "2"}.write(t)
 	stat := func(name string) fs.FileInfo {
 		info, err := os.Stat(filepath.Join(root, name))
-		must(t, err)
+		fixtures.Check(t, err)
 		return info
 	}
-	must(t, os.Link(filepath.Join(root, "shared"), filepath.Join(root, "theirs")))
-	must(t, Commit(root, []Change{{Path: "link", Link: "alone"}, {Path: "copy", Link: "shared"}}, goAhead))
+	fixtures.Check(t, os.Link(filepath.Join(root, "shared"), filepath.Join(root, "theirs")))
+	fixtures.Check(t, Commit(root, []Change{{Path: "link", Link: "alone"}, {Path: "copy", Link: "shared"}}, goAhead))
 	if !os.SameFile(stat("link"), stat("alone")) || os.SameFile(stat("copy"), stat("shared")) {
 		t.Error("want a link to the first file, and a copy of the second")
 	}
@@ -139,7 +133,7 @@ func TestSweepAndProbeLeaveNothing(t *testing.T) {
 		"fixes/ours/deep/b" + newSuffix: "x",
 	}.write(t)
 	Sweep(root, []string{"a"}, "fixes/ours")
-	must(t, Probe(root, []string{"a"}))
+	fixtures.Check(t, Probe(root, []string{"a"}))
 	holds(t, root, files{"a": "kept", "unnamed" + newSuffix: "kept"})
 }
 
@@ -147,11 +141,11 @@ func TestLock(t *testing.T) {
 	root := files{}.write(t)
 	for range 2 {
 		lock, err := Lock(root)
-		must(t, err)
+		fixtures.Check(t, err)
 		if _, err := Lock(root); !errors.Is(err, ErrLocked) {
 			t.Errorf("a second lock: got %v", err)
 		}
-		must(t, lock.Close())
+		fixtures.Check(t, lock.Close())
 	}
 	holds(t, root, files{})
 }
