@@ -14,11 +14,11 @@ import (
 // testFind runs with no ROOT, so it must have the machine to itself.
 func (m *machine) testFind(t *testing.T) {
 	root, other := m.install(t, fixtures.Sample{}), filepath.Join(m.prefix, "drive_c", "Chat")
-	check(t, os.MkdirAll(filepath.Join(other, "resources/app/node_modules"), 0o755))
+	fixtures.Check(t, os.MkdirAll(filepath.Join(other, "resources/app/node_modules"), 0o755))
 	reg := func(args ...string) {
 		t.Helper()
 		_, err := fixtures.Run(m.command(t, "reg", append(args, "/f")...))
-		check(t, err)
+		fixtures.Check(t, err)
 	}
 	const uninstall, guid = `\Software\Microsoft\Windows\CurrentVersion\Uninstall\`, "63aba052-5613-58ee-9049-667734229a73"
 	reg("add", "HKCU"+uninstall+"chat", "/v", "InstallLocation", "/d", m.windowsPath(other))
@@ -36,7 +36,7 @@ func (m *machine) testFind(t *testing.T) {
 
 	standin, err := os.ReadFile(m.standin)
 	exe := filepath.Join(root, "DSH Desktop.exe")
-	check(t, cmp.Or(err, os.WriteFile(exe, standin, 0o755)))
+	fixtures.Check(t, cmp.Or(err, os.WriteFile(exe, standin, 0o755)))
 	quit := m.startApp(t, exe)
 	m.expect(t, outcome{Exit: 3, Running: true}, "status")
 	quit()
@@ -44,7 +44,7 @@ func (m *machine) testFind(t *testing.T) {
 	// The stand-in plays Node, running the dsh command that npm has installed.
 	prefix := m.install(t, fixtures.Sample{Layout: fixtures.NPM})
 	node, script := filepath.Join(other, "node.exe"), filepath.Join(prefix, fixtures.Command)
-	check(t, cmp.Or(os.MkdirAll(filepath.Dir(script), 0o755), os.WriteFile(script, nil, 0o644), os.WriteFile(node, standin, 0o755)))
+	fixtures.Check(t, cmp.Or(os.MkdirAll(filepath.Dir(script), 0o755), os.WriteFile(script, nil, 0o644), os.WriteFile(node, standin, 0o755)))
 	quit = m.startApp(t, node, script)
 	m.expect(t, outcome{Exit: 3, Running: true, Route: "files"}, "status")
 	quit()
