@@ -81,7 +81,7 @@ func (d desk) addPackage(profile string, on bool) string {
 	if !on {
 		manifest = strings.Replace(manifest, `, "dsh-retry-five"]`, "]", 1)
 	}
-	dir := filepath.Join(filepath.Dir(d.write(".dsh/profiles/"+profile+"/package.json", "\uFEFF"+manifest)), "node_modules", "dsh-retry-five")
+	dir := filepath.Join(filepath.Dir(d.write(".dsh/profiles/"+profile+"/package.json", manifest)), "node_modules", "dsh-retry-five")
 	d.must(os.RemoveAll(dir))
 	d.must(os.CopyFS(dir, os.DirFS(filepath.Join(fixtures.Checkout(), "plugin"))))
 	return dir

@@ -252,6 +252,14 @@ func TestRetriesInARunningApp(t *testing.T) {
 	d.says(d.status(), patcher.RetriesOn, true, "patched", "")
 	d.says(d.ok(patcher.Restore(t.Context(), d.root, untested)), patcher.RetriesOff, false, "keeps the code", "apply")
 	d.says(d.apply(viaPlugin), patcher.RetriesRestart, false, "may not have loaded it", "Quit DSH")
+
+	// The card's switch acts at once, so nothing says to quit.
+	d.ok(patcher.Restore(t.Context(), d.root, viaPlugin))
+	d.addPackage("web", false)
+	report := d.ok(patcher.StatusWith(d.root, patcher.Options{Home: d.home}))
+	if d.says(report, patcher.RetriesDisabled, false, "switched off", "Switch it on"); !report.Running || hasNote(report, "app-running") {
+		t.Errorf("running is %t, with %+v", report.Running, report.Notes)
+	}
 }
 
 func TestRetriesInACheckout(t *testing.T) {

@@ -252,10 +252,19 @@ func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
 	}
 	other.says(other.status(), patcher.RetriesOn, true, "plugin", "")
 
-	// The unpatched files fail, which says nothing about the plugin.
-	files, err := patcher.Test(t.Context(), root, patcher.Options{Node: node})
-	u.refused(err, "test-failed", "test --route plugin")
-	desk{u, root}.says(files, patcher.RetriesOn, true, "plugin", "")
+	// With no patch, Test takes the plugin by itself. A failure is recorded until a test passes.
+	d, module := desk{u, root}, filepath.Join(u.home, "retry-five/plugin.mjs")
+	sound, err := os.ReadFile(module)
+	u.must(err)
+	u.write(".dsh/retry-five/plugin.mjs", wholeOlder)
+	_, err = patcher.Test(t.Context(), root, patcher.Options{Node: node})
+	u.refused(err, "test-failed", "apply --route plugin")
+	d.says(d.status(), patcher.RetriesUnsure, false, "has failed the behaviour test", "newest")
+	other.says(other.status(), patcher.RetriesStale, true, "another version", "apply")
+	u.write(".dsh/retry-five/plugin.mjs", string(sound))
+	d.says(d.apply(viaPlugin), patcher.RetriesUnsure, false, "has failed the behaviour test", "newest")
+	d.says(u.ok(patcher.Test(t.Context(), root, patcher.Options{Node: node})), patcher.RetriesOn, true, "plugin", "")
+	d.says(d.status(), patcher.RetriesOn, true, "plugin", "")
 
 	// Test runs the code that is installed, and a patch in the install does not cover for it.
 	u.ok(patcher.Apply(t.Context(), root, patcher.Options{NoTest: true}))
@@ -263,6 +272,34 @@ func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
 	report, err := patcher.Test(t.Context(), root, opts)
 	u.refused(err, "test-failed", "--route plugin")
 	desk{u, root}.says(report, patcher.RetriesOn, true, "patched", "")
+}
+
+func TestApplyRecordsAFailedTestOfThePlugin(t *testing.T) {
+	node, root := fixtures.Must(t, fixtures.Node), t.TempDir()
+	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
+	d := desk{newPluginUser(t), root}
+	d.must(err)
+	d.apply(viaPlugin)
+	// An update, after which llm-retry goes by a list of its own.
+	d.rewrite(filepath.Join(root, "node_modules/@deepseek-ai/dsh-llm-pi-ai/package.json"), `0\.1\.0`, "9.0.0")
+	d.rewrite(moduleIn(root, 2), `policy\.retryableCodes\.includes`, `["SERVER", "RATE_LIMIT", "TIMEOUT", "TRANSPORT", "EMPTY_RESPONSE"].includes`)
+	_, err = patcher.Apply(t.Context(), root, patcher.Options{Route: patcher.Plugin, Node: node})
+	d.refused(err, "test-failed", "diagnose")
+	d.expect(d.status(), patcher.PluginInstalled, false, "failed")
+}
+
+func TestTestTakesThePackageWhereThatIsAllThereIs(t *testing.T) {
+	node, root := fixtures.Must(t, fixtures.Node), t.TempDir()
+	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
+	d := desk{newPluginUser(t), root}
+	d.must(err)
+	d.addPackage("web", false)
+	_, err = patcher.Test(t.Context(), root, patcher.Options{Node: node})
+	d.refused(err, "test-not-run", "status")
+	d.addPackage("web", true)
+	before := fixtures.Snapshot(t, d.home)
+	d.says(d.ok(patcher.Test(t.Context(), root, patcher.Options{Node: node})), patcher.RetriesOn, true, "package", "")
+	fixtures.Snapshot(t, d.home).MustEqual(t, "the home", before)
 }
 
 // Without --home, the next step would put the plugin in another home.

@@ -1,6 +1,7 @@
 package patcher
 
 import (
+	"slices"
 	"time"
 
 	"dsh-retry-five/patcher/internal/app"
@@ -68,6 +69,32 @@ func (f facts) startedBefore(t time.Time) bool { return f.app.Running && f.app.S
 
 // untested reports whether the home's plugin has yet to pass the test on this version.
 func (f facts) untested() bool { return f.home.Untested && (!f.plugin || !f.testWas(selftest.Passed)) }
+
+// patience returns the minutes that the leading copy obeys, and whether it ignores some that are set.
+func (f facts) patience(lead Provider) (minutes int, ignored bool) {
+	older, _ := f.profiles(func(p home.Profile) bool { return p.On && p.IgnoresPatience })
+	ignores := map[Provider]bool{ByPatch: f.app.LoopPatched && !f.app.ReadsPatience, ByPlugin: f.home.IgnoresPatience, ByPackage: older != nil}
+	if ignores[lead] {
+		return 0, f.home.Patience.Minutes > 0
+	}
+	return f.home.Patience.Minutes, false
+}
+
+// hasCommand reports whether DSH's chat has /retries, which came with patience.
+func (f facts) hasCommand() bool {
+	with, _ := f.profiles(func(p home.Profile) bool { return p.Loads() && !p.IgnoresPatience })
+	return with != nil || f.home.Loads() && !f.home.IgnoresPatience
+}
+
+// lastLost returns when a task last failed with no retry, since the leading copy
+// and the home's settings last changed. It reads DSH's logs.
+func (f facts) lastLost(lead Provider) time.Time {
+	if f.home.LastUnprotected == nil {
+		return time.Time{}
+	}
+	changed := []time.Time{f.home.Configured, f.home.Written, either(lead == ByPatch, f.app.Written, time.Time{})}
+	return f.home.LastUnprotected(slices.MaxFunc(changed, time.Time.Compare))
+}
 
 func (f facts) testWas(outcome selftest.Outcome) bool {
 	return f.test != nil && f.test.Outcome == string(outcome)

@@ -15,7 +15,18 @@ import (
 // table lists the states that can be the verdict, in order. For each copy, some row fits.
 func (f facts) table(lead Provider) []row {
 	s := f.steps(lead)
-	return slices.Concat(f.notThere(s), f.inTheWay(), f.notLoaded(lead, s), f.atWork(s))
+	return slices.Concat(f.notStarting(), f.notThere(s), f.inTheWay(), f.notLoaded(lead, s), f.atWork(lead, s))
+}
+
+// notStarting has a row for each file with which DSH does not start. What such a file holds of ours may be hidden.
+func (f facts) notStarting() []row {
+	return each(f.home.Broken, func(b plugin.Fault) row {
+		return row{
+			code: "config-broken", fits: true, answer: no, state: RetriesDisabled,
+			cause: msg.T("DSH does not start with %s, since %s", "%s 会使 DSH 无法启动，因为%s", b.File, b.Why),
+			next:  msg.T("Correct that file in a text editor.", "请用文本编辑器改正该文件。"),
+		}
+	})
 }
 
 // notThere has the rows in which a copy is absent, partial or switched off.
@@ -91,6 +102,12 @@ func (f facts) inTheWay() []row {
 		code: "retry-disabled", fits: h.Disabled != nil, answer: either(h.Everywhere, no, notEverywhere), state: RetriesDisabled,
 		cause: msg.T("%s disables DSH's llm-retry, and without it nothing is retried", "%s 禁用了 DSH 自带的 llm-retry，没有它就不会有任何重试", list(h.Disabled)),
 		next:  msg.T("In %s, remove the row that disables llm-retry.", "请在 %s 中删去禁用 llm-retry 的条目。", list(h.Disabled)),
+	}, {
+		code: "retry-misconfigured", fits: h.Misconfigured != nil, answer: no, state: RetriesDisabled,
+		cause: msg.T("%s gives DSH's llm-retry a setting, so it does not start, and nothing is retried",
+			"%s 给 DSH 自带的 llm-retry 加了设置，它会因此无法启动，也就不会有任何重试", list(h.Misconfigured)),
+		next: msg.T(`In %s, remove "config" and what is under it from the row llm-retry.`,
+			"请在 %s 的 llm-retry 条目中删去“config”及其下的内容。", list(h.Misconfigured)),
 	}})
 }
 
@@ -144,11 +161,15 @@ func (f facts) notLoaded(lead Provider, s steps) []row {
 	}), []row{{
 		fits: f.failedNow(lead), answer: maybe, state: RetriesUnsure,
 		cause: msg.T("the behaviour test failed", "行为测试未通过"), next: sendDiagnosis,
+	}, {
+		code: "plugin-failed", fits: h.Failed && f.untested(), about: ByPlugin, answer: maybe, state: RetriesUnsure,
+		cause: msg.T("the plugin has failed the behaviour test on this version (harness %s)", "插件在此版本（Harness %s）上未通过行为测试", a.Harness),
+		next:  msg.T("Get the newest dsh-retry-five. %s", "请先获取最新的 dsh-retry-five。%s", s.plugin),
 	}})
 }
 
 // atWork has the rows in which retries are in force, if no earlier row fits.
-func (f facts) atWork(s steps) []row {
+func (f facts) atWork(lead Provider, s steps) []row {
 	a, h := f.app, f.home
 	installed := msg.T("the plugin is installed in %s", "插件已安装在 %s 中", h.Label)
 	another := msg.T("%s holds another version of the plugin", "%s 中装有另一个版本的插件", h.Label)
@@ -165,7 +186,7 @@ func (f facts) atWork(s steps) []row {
 		fits: a.Patched(), about: ByPatch, answer: yes, state: RetriesOn,
 		cause: msg.T("the files are patched", "文件已打补丁"),
 	}, {
-		code: "plugin-unproven", fits: f.lead() == ByPlugin && h.Loads() && f.untested(), about: ByPlugin,
+		code: "plugin-unproven", fits: lead == ByPlugin && h.Loads() && f.untested() && !h.Failed, about: ByPlugin,
 		answer: yes, state: either(older, RetriesStale, RetriesOn),
 		cause: msg.T("%s, but it is not yet tested on this version (harness %s)", "%s，但尚未在此版本（Harness %s）上测试", either(older, another, installed), a.Harness),
 		next:  s.plugin,

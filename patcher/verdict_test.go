@@ -99,6 +99,7 @@ var dimensions = []choices{{
 	"the plugin":        homeRow(plugin.Installed, false, false),
 	"an untested one":   homeRow(plugin.Installed, false, true),
 	"an older plugin":   homeRow(plugin.Outdated, false, false),
+	"a failed one":      func(m *mix) { homeRow(plugin.Installed, false, true)(m); m.home.Failed = true },
 	"part of a plugin":  homeRow(plugin.Incomplete, false, false),
 	"a disabled plugin": homeRow(plugin.Installed, true, false),
 }, {
@@ -110,6 +111,8 @@ var dimensions = []choices{{
 }, {
 	"llm-retry disabled":    func(m *mix) { m.home.Disabled, m.home.Everywhere, m.blocked = []string{"f"}, true, true },
 	"disabled in a profile": func(m *mix) { m.home.Disabled, m.blocked = []string{"f"}, true },
+	"a setting":             func(m *mix) { m.home.Misconfigured, m.blocked = []string{"f"}, true },
+	"a broken file":         func(m *mix) { m.home.Broken, m.blocked = []plugin.Fault{{File: "f"}}, true },
 	"no list":               func(m *mix) { m.home.Listless, m.blocked = []string{"f"}, true },
 	"an unread file":        func(m *mix) { m.home.Unread, m.blocked = []plugin.Fault{{File: "f"}}, true },
 	"llm-retry replaced":    neighbour(install.Replaces),
@@ -150,7 +153,7 @@ func (m mix) atWork() (by Provider) {
 	case m.app.LoopPatched && !unpatchedAtStart: // The others stand aside, even for a patch that is not whole.
 		by = either(m.patch, ByPatch, "")
 	case m.row:
-		by = ByPlugin
+		by = either(m.home.Failed, "", ByPlugin)
 	case m.packaged:
 		by = ByPackage
 	}
@@ -187,7 +190,7 @@ func TestVerdictOnEveryMix(t *testing.T) {
 
 		want(r.By == m.atWork(), fmt.Sprintf("at work is %q, not %q", m.atWork(), r.By))
 		want(r.InForce == (r.By != "") && r.InForce == strings.HasPrefix(r.Summary.EN, "Retries are in force"), "the summary disagrees")
-		if nothing := !m.plugin && !m.applying && m.home.Plugin == plugin.Absent && m.home.Profiles == nil; nothing && m.refused != "" {
+		if nothing := !m.plugin && !m.applying && m.home.Plugin == plugin.Absent && m.home.Profiles == nil && m.home.Broken == nil; nothing && m.refused != "" {
 			want(r.State == m.refused && !strings.Contains(r.Next.EN, runApply.EN), "apply would refuse")
 		}
 		if m.applying {

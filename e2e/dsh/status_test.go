@@ -109,3 +109,93 @@ func TestStatusAgreesAboutThePlugin(t *testing.T) {
 	verdict(t, a, u, "on")
 	a.Refused(t, u, 6)
 }
+
+// statusOf returns what status prints for the app, in u's home.
+func statusOf(t *testing.T, a dshtest.App, u dshtest.User) string {
+	cmd := exec.CommandContext(t.Context(), fixtures.Must(t, dshtest.Program), "status", a.Root)
+	cmd.Env = []string{"HOME=" + t.TempDir(), "DSH_HOME=" + u.Home}
+	out, _ := cmd.Output() // The exit code is 3 for an install that is not patched.
+	return string(out)
+}
+
+// withPackage returns a user whose headless profile has our package, and a function that writes a file there.
+func withPackage(t *testing.T) (u dshtest.User, write func(name, text string)) {
+	u = dshtest.NewUser(t)
+	profile := filepath.Join(u.Home, "profiles/headless")
+	write = func(name, text string) {
+		fixtures.Check(t, os.MkdirAll(filepath.Dir(filepath.Join(profile, name)), 0o755))
+		fixtures.Check(t, os.WriteFile(filepath.Join(profile, name), []byte(text), 0o644))
+	}
+	fixtures.Check(t, os.CopyFS(filepath.Join(profile, "node_modules/dsh-retry-five"), os.DirFS(filepath.Join(fixtures.Checkout(), "plugin"))))
+	write("package.json", bundles(""))
+	return u, write
+}
+
+// bundles returns the package.json of a headless profile with our package, and then more.
+func bundles(more string) string {
+	return `{"dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-headless", "dsh-retry-five"` + more + `]}}}`
+}
+
+func TestStatusAgreesAboutTheSettings(t *testing.T) {
+	t.Parallel()
+	a := unpatched(t)
+	const ours = "node_modules/dsh-retry-five/"
+	for name, tt := range map[string]struct {
+		files    map[string]string
+		state    string
+		requests int // 0 if DSH does not start
+	}{
+		"nothing":   {nil, "on", 6},
+		"a setting": {map[string]string{"cordis.patch.yml": "- { id: llm-retry, config: { maxRetries: 10 } }"}, "disabled", 1},
+		"a bundle": {map[string]string{
+			"package.json":                    bundles(`, "other"`),
+			"node_modules/other/package.json": `{"name": "other", "version": "1.0.0", "dsh": {"bundle": {"patch": "rows.yml"}}}`,
+			"node_modules/other/rows.yml":     "- { id: llm-retry, disabled: true }",
+		}, "overridden", 1},
+		"our rows are lost":     {map[string]string{ours + "package.json": `{"dsh": {"bundle": {"patch": "lost.yml"}}}`}, "stale", 1},
+		"a BOM in our manifest": {map[string]string{ours + "package.json": "\uFEFF" + `{"dsh": {"bundle": {"patch": "cordis.patch.yml"}}}`}, "stale", 1},
+		"a BOM in the profile":  {map[string]string{"package.json": "\uFEFF" + bundles("")}, "disabled", 0},
+		"a trailing comma":      {map[string]string{"package.json": bundles(",")}, "disabled", 0},
+		"a repeated key":        {map[string]string{"cordis.patch.yml": "- { id: llm-retry, disabled: false, disabled: false }"}, "disabled", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u, write := withPackage(t)
+			for name, text := range tt.files {
+				write(name, text)
+			}
+			verdict(t, a, u, tt.state)
+			m := dshtest.Serve(t, dshtest.Status(401))
+			run := a.Start(t, u, m, "hello")
+			if err := run.Cmd.Wait(); err == nil || len(m.Requests()) != tt.requests {
+				t.Errorf("dsh sent %d requests, want %d: %v\n%s", len(m.Requests()), tt.requests, err, &run.Stderr)
+			}
+		})
+	}
+}
+
+func TestStatusLooksAtTheLogs(t *testing.T) {
+	t.Parallel()
+	a := unpatched(t)
+	u, write := withPackage(t)
+	says := func(lost bool) {
+		t.Helper()
+		out := statusOf(t, a, u)
+		if first, _, _ := strings.Cut(out, "\n"); strings.Contains(first, "But a task failed at") != lost {
+			t.Errorf("status says:\n%s", out)
+		}
+		verdict(t, a, u, "on")
+	}
+	// A --patch file is a cause that status cannot see.
+	unprotected := u
+	unprotected.Rows = "- { id: llm-retry, disabled: true }\n"
+
+	a.Refused(t, unprotected, 1)
+	says(true)
+	write("cordis.patch.yml", "[]\n") // The user has changed something since.
+	says(false)
+	a.Refused(t, unprotected, 1)
+	says(true)
+	a.Refused(t, u, 6)
+	says(false)
+}

@@ -1,51 +1,16 @@
 package cli
 
 import (
-	"cmp"
-
 	"dsh-retry-five/patcher"
 	"dsh-retry-five/patcher/msg"
 )
 
-var (
-	covers = []msg.Text{
-		msg.T("HTTP 4xx and 5xx", "HTTP 4xx/5xx"),
-		msg.T("auth and quota", "鉴权/配额"),
-		msg.T("timeouts", "超时"),
-		msg.T("HTTP/2 and SSE cuts", "HTTP2/SSE 中断"),
-		msg.T("network loss", "网络断开"),
-		msg.T("early closes", "上游提前关流"),
-		msg.T("sticky and continuation routing errors", "sticky/continuation 路由错误"),
-		msg.T("SDK throws", "SDK 抛错"),
-		msg.T("unknown codes", "未知错误码"),
-		msg.T("empty responses", "无有效响应"),
-	}
-
-	moduleStates = map[string]msg.Text{
-		"unpatched": msg.T("not patched", "未打补丁"),
-		"patched":   msg.T("patched", "已打补丁"),
-		"outdated":  msg.T("patched by other rules", "补丁来自另一版规则"),
-		"altered":   msg.T("patched, then edited", "补丁被改动过"),
-		"built":     msg.T("built from patched sources", "由已打补丁的源码构建"),
-	}
-)
-
-// notVerified lists what no test has shown of this patch, on the system goos.
-func notVerified(r result, goos string) []msg.Text {
-	list := []msg.Text{msg.T("a real provider", "真实上游"), msg.T("the app's UI", "应用界面")}
-	if r.DesktopVersion != "" {
-		list = append(list, msg.T("a start in real Electron", "在真实的 Electron 中启动"))
-	}
-	if r.Platform == "darwin" && r.Route != patcher.Plugin {
-		list = append(list, msg.T("whether macOS opens the patched app", "macOS 是否允许打开打过补丁的应用"))
-	}
-	switch goos {
-	case "windows":
-		list = append(list, msg.T("real Windows (this program was tried only under Wine)", "真实的 Windows（本程序只在 Wine 下测试过）"))
-	case "darwin":
-		list = append(list, msg.T("macOS (this program was not tried on it)", "macOS（本程序未在其上测试过）"))
-	}
-	return list
+var moduleStates = map[string]msg.Text{
+	"unpatched": msg.T("not patched", "未打补丁"),
+	"patched":   msg.T("patched", "已打补丁"),
+	"outdated":  msg.T("patched by other rules", "补丁来自另一版规则"),
+	"altered":   msg.T("patched, then edited", "补丁被改动过"),
+	"built":     msg.T("built from patched sources", "由已打补丁的源码构建"),
 }
 
 // again says how to run another command on the same install, without its path.
@@ -59,7 +24,7 @@ func again(command string, r result) msg.Text {
 
 func (p *printer) install(r result) {
 	if len(r.Modules) > 0 {
-		p.field(msg.T("Versions", "版本"), versions(r))
+		p.field(msg.T("Versions", "版本"), r.Versions())
 	}
 	if r.Route == patcher.Plugin && r.Plugin != nil {
 		p.field(msg.T("Home", "数据目录"), msg.T("%s", "%s", r.Plugin.Home))
@@ -73,16 +38,6 @@ func (p *printer) install(r result) {
 		p.field(label, msg.T("%s (%s)", "%s（%s）", module.Path, moduleStates[module.State]))
 		label = msg.Text{}
 	}
-}
-
-func versions(r result) msg.Text {
-	known := func(version string) msg.Text {
-		return msg.Text{EN: cmp.Or(version, "(version unknown)"), ZH: cmp.Or(version, "（版本未知）")}
-	}
-	if r.DesktopVersion == "" {
-		return msg.T("harness %s", "Harness %s", known(r.HarnessVersion))
-	}
-	return msg.T("Desktop %s, harness %s", "Desktop %s，Harness %s", r.DesktopVersion, known(r.HarnessVersion))
 }
 
 func route(r result) msg.Text {
@@ -103,11 +58,22 @@ func (p *printer) test(r result) {
 		p.field(label, msg.T("all %d cases passed offline, on %s", "%d 个离线用例全部通过（%s）", len(t.Cases), t.Runtime))
 		p.field(msg.Text{}, msg.T("what was tested is %s", "测试对象为 %s", t.Subject))
 		if len(t.NotDriven) > 0 {
-			p.field(msg.Text{}, msg.T("%d more cannot run on this build; --json lists them", "另有 %d 个在此版本上无法运行，可用 --json 查看", len(t.NotDriven)))
+			p.field(msg.Text{}, msg.T("%d more could not be tested on this release; --json lists them", "另有 %d 个在此版本上无法测试，可用 --json 查看", len(t.NotDriven)))
 			for _, name := range t.Missing {
 				p.field(msg.Text{}, msg.T("the install lacks %s", "此安装缺少 %s", name))
 			}
 		}
+		label = msg.T("Not covered", "未覆盖")
+		for _, layer := range t.NotCovered {
+			p.field(label, msg.T("on this release, %s", "在此版本上，%s", layer.Without))
+			label = msg.Text{}
+		}
+	}
+}
+
+func (p *printer) waits(r result) {
+	if r.Retries != nil {
+		p.field(msg.T("Waits", "等待"), r.Retries.Waits)
 	}
 }
 

@@ -50,7 +50,7 @@ func promised(r result) *promise {
 	if r.Route == patcher.Plugin {
 		restart = r.Changed || r.Retries != nil && r.Retries.State == patcher.RetriesRestart
 	}
-	return &promise{5, 6, covers, notVerified(r, runtime.GOOS), restart}
+	return &promise{5, 6, patcher.Covers, r.NotVerified(runtime.GOOS), restart}
 }
 
 func (in *invocation) printJSON(report result, refusal *msg.Refusal) {

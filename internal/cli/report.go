@@ -59,12 +59,13 @@ func (p *printer) applied(in *invocation, r result) {
 	hindered := v != nil && !v.InForce && v.State != patcher.RetriesRebuild && (v.State != patcher.RetriesRestart || !r.Changed)
 	if !hindered {
 		p.field(msg.T("Retries", "重试"), msg.T("first request + 5 retries; never for cancels, local faults or tools", "首次 + 5 次重试；用户取消、本地错误、工具失败不重试"))
-		p.field(msg.T("Covers", "覆盖"), join(covers[:5]))
-		p.field(msg.Text{}, join(covers[5:]))
+		p.field(msg.T("Covers", "覆盖"), join(patcher.Covers[:5]))
+		p.field(msg.Text{}, join(patcher.Covers[5:]))
+		p.waits(r)
 	}
 	p.test(r)
 	p.rollback(r)
-	unverified := notVerified(r, runtime.GOOS)
+	unverified := r.NotVerified(runtime.GOOS)
 	p.field(msg.T("Not verified", "未验证"), join(unverified[:2]))
 	if len(unverified) > 2 {
 		p.field(msg.Text{}, join(unverified[2:]))
@@ -78,10 +79,13 @@ func (p *printer) applied(in *invocation, r result) {
 
 func (p *printer) status(_ *invocation, r result) {
 	p.line(r.Retries.Summary)
+	if r.Retries.InForce {
+		p.waits(r)
+	}
 	others := msg.T("Other plugins", "其他插件")
 	if (r.Plugin != nil || r.Packages != nil) && r.Retries.By != patcher.ByPatch && !r.HoldsPatch && r.Route != patcher.Plugin {
 		// Nobody has asked for a patch, so it is no news that there is none.
-		p.field(msg.T("Versions", "版本"), versions(r))
+		p.field(msg.T("Versions", "版本"), r.Versions())
 		p.field(others, r.Retries.Checked)
 	} else {
 		p.install(r)
@@ -133,7 +137,7 @@ func (p *printer) preflight(r result) {
 		p.line(msg.T("The plugin goes into DSH's home, %s.", "插件将装入 DSH 数据目录 %s。", r.Plugin.Home))
 		return
 	}
-	p.line(msg.T("Found %s. Route: %s.", "找到 %s。方式：%s。", versions(r), route(r)))
+	p.line(msg.T("Found %s. Route: %s.", "找到 %s。方式：%s。", r.Versions(), route(r)))
 	var states []msg.Text
 	for _, module := range r.Modules {
 		states = append(states, msg.T("%s %s", "%s %s", module.Package, moduleStates[module.State]))

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"maps"
 	"path"
+	"slices"
 
 	"dsh-retry-five/jscheck"
 	"dsh-retry-five/patcher/internal/backup"
 	"dsh-retry-five/patcher/internal/hook"
+	"dsh-retry-five/patcher/internal/patience"
 	"dsh-retry-five/patcher/internal/plan"
 	"dsh-retry-five/patcher/internal/rules"
 	"dsh-retry-five/patcher/internal/selftest"
@@ -45,6 +47,7 @@ func (hookRoute) describe(a *App, st *State) {
 	}
 	copies, current := hook.Served(a.backup.FS(), modules)
 	st.Backup, st.HookInactive = a.backup.State(true, nil), copies == nil
+	st.ReadsPatience = slices.ContainsFunc(copies, patience.ReadBy)
 	for i, served := range copies {
 		st.Modules[i] = rules.Outdated
 		if current {

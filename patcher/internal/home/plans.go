@@ -2,6 +2,7 @@ package home
 
 import (
 	"path"
+	"slices"
 
 	"dsh-retry-five/patcher/internal/plan"
 	"dsh-retry-five/patcher/internal/plugin"
@@ -32,8 +33,11 @@ func (h *Home) Targets(pending bool) (subject, control selftest.Target, err erro
 		if code, err = pluginCode(); err != nil {
 			return subject, control, err
 		}
-	case h.State.Loads() || h.State.Plugin.Whole() && code == nil:
+	case h.testsOwnPlugin():
 		code = h.files.Module()
+	case code == nil && slices.ContainsFunc(h.State.Profiles, func(p Profile) bool { return p.Used && p.Package != plugin.Absent }):
+		return subject, control, msg.Refuse("test-not-run", msg.T("the package is switched off or damaged", "插件包已停用或已损坏"),
+			msg.T("run status, which says what to do", "请运行 status，它会给出下一步"))
 	case code == nil:
 		return subject, control, msg.Refuse("test-not-run", msg.T("the plugin is not installed in %s", "%s 中没有安装插件", h.State.Label),
 			msg.T("run apply --route plugin", "请运行 apply --route plugin"))
@@ -65,6 +69,22 @@ func (h *Home) install(found plan.Findings) (*plan.Plan, error) {
 	// With the plugin in place, all that is left to write is that it was tested.
 	p.OnlyTidy = h.State.Plugin == plugin.Installed
 	return p, err
+}
+
+// testsOwnPlugin reports whether, as things stand, the test takes the plugin and not the package.
+func (h *Home) testsOwnPlugin() bool {
+	return h.State.Loads() || h.State.Plugin.Whole() && h.packaged == nil
+}
+
+// Record plans to store that the plugin, as things stand, has failed the test,
+// or has passed it after a failure. It returns nil if there is nothing to store.
+// The package's files are DSH's, so nothing is stored of it.
+func (h *Home) Record(passed bool) (*plan.Plan, error) {
+	if !h.testsOwnPlugin() || h.app.Harness == "" || passed != h.State.Failed {
+		return nil, nil
+	}
+	edits, err := h.files.Record(h.app.Harness, passed)
+	return h.plan(edits), err
 }
 
 // Undo plans the removal of the plugin. The package is DSH's to remove.

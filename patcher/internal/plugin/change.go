@@ -3,7 +3,7 @@ package plugin
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,11 +32,14 @@ func (h *Contents) Install(code []byte, harness string, passed bool) ([]Edit, er
 	if stateOf(h.Module(), code) == Installed {
 		code = h.Module()
 	}
-	described, err := json.MarshalIndent(h.nextManifest(code, harness, passed), "", "  ")
-	if err != nil {
-		return nil, err
-	}
-	return h.edits(map[string][]byte{ManifestFile: append(described, '\n'), ModuleFile: code, PatchFile: []byte(patch)})
+	return h.edits(map[string][]byte{ManifestFile: h.nextManifest(code, harness, passed).text(), ModuleFile: code, PatchFile: []byte(patch)})
+}
+
+// Record returns the edit that stores the result of a test of the installed plugin.
+func (h *Contents) Record(harness string, passed bool) ([]Edit, error) {
+	next := maps.Clone(h.files)
+	next[ManifestFile] = h.manifest.after(harness, passed).text()
+	return h.edits(next)
 }
 
 // nextManifest keeps what is known of the code that is installed, if that stays.
@@ -45,9 +48,9 @@ func (h *Contents) nextManifest(code []byte, harness string, passed bool) manife
 	m := manifest{Name: packageName, Version: "1.0.0", Private: true, InstalledOn: harness}
 	switch stays := h.manifest.Name != "" && bytes.Equal(h.Module(), code); {
 	case stays:
-		m.InstalledOn, m.TestedOn = h.manifest.InstalledOn, h.manifest.TestedOn
-		if passed && !h.Knows(harness) {
-			m.TestedOn = append(slices.Clip(m.TestedOn), harness)
+		m.InstalledOn, m.TestedOn, m.FailedOn = h.manifest.InstalledOn, h.manifest.TestedOn, h.manifest.FailedOn
+		if passed {
+			m = m.after(harness, true)
 		}
 	case !passed:
 		m.InstalledOn = cmp.Or(h.manifest.InstalledOn, harness)

@@ -49,6 +49,28 @@ type manifest struct {
 	// on, and TestedOn lists the others on which this code has passed the test.
 	InstalledOn string   `json:"installedOn,omitzero"`
 	TestedOn    []string `json:"testedOn,omitzero"`
+	// FailedOn lists those on which its last test failed.
+	FailedOn []string `json:"failedOn,omitempty"`
+}
+
+func (m manifest) knows(harness string) bool {
+	return m.InstalledOn == harness || slices.Contains(m.TestedOn, harness)
+}
+
+// after returns the manifest with the result of a test on that version.
+func (m manifest) after(harness string, passed bool) manifest {
+	m.FailedOn = slices.DeleteFunc(slices.Clone(m.FailedOn), func(version string) bool { return version == harness })
+	if !passed {
+		m.FailedOn = append(m.FailedOn, harness)
+	} else if !m.knows(harness) {
+		m.TestedOn = append(slices.Clip(m.TestedOn), harness)
+	}
+	return m
+}
+
+func (m manifest) text() []byte {
+	text, _ := json.MarshalIndent(m, "", "  ") // Strings and a bool cannot fail.
+	return append(text, '\n')
 }
 
 const packageName = "dsh-retry-five"
@@ -133,9 +155,14 @@ func errInTheWay(name string) error {
 func (h *Contents) Module() []byte { return h.files[ModuleFile] }
 
 // Knows reports whether the plugin was installed on that version of the
-// harness, or has passed the test on it since.
+// harness or has passed the test on it, and has not failed it since.
 func (h *Contents) Knows(harness string) bool {
-	return h.manifest.InstalledOn == harness || slices.Contains(h.manifest.TestedOn, harness)
+	return h.manifest.knows(harness) && !h.FailedOn(harness)
+}
+
+// FailedOn reports whether the plugin's last test on that version of the harness failed.
+func (h *Contents) FailedOn(harness string) bool {
+	return slices.Contains(h.manifest.FailedOn, harness)
 }
 
 // Err returns why the patch file cannot be read, or nil.
@@ -206,6 +233,6 @@ func (h *Contents) TurnedOff() bool {
 	if len(entries) == 0 {
 		return false
 	}
-	off, _ := turnsOff(rows[slices.Index(rows, entries[0].row):], rowID, field(entries[0].node, "name").Value)
+	_, off := layers{{rows: rows[slices.Index(rows, entries[0].row):]}}.turnOff(rowID, field(entries[0].node, "name").Value)
 	return off
 }

@@ -14,6 +14,8 @@ import (
 	"dsh-retry-five/patcher/internal/rules"
 )
 
+func anyProfile(string) bool { return true }
+
 type files map[string]string
 
 var code = []byte("// Written by dsh-retry-five.\nexport const name = 'retry-five'\nexport function apply() {\n}\n")
@@ -171,8 +173,8 @@ func TestOurRowIsRemovedFromAFileThatCannotBeRead(t *testing.T) {
 				continue // It has no row to spoil.
 			}
 			edits, err := spoilt.Remove()
-			if err != nil || spoilt.State(code) != Installed || len(spoilt.Config().Unread) != 1 {
-				t.Fatalf("%s, %s: %s, %v, %+v", tt.name, name, spoilt.State(code), err, spoilt.Config())
+			if err != nil || spoilt.State(code) != Installed || len(spoilt.Config(anyProfile).Unread) != 1 {
+				t.Fatalf("%s, %s: %s, %v, %+v", tt.name, name, spoilt.State(code), err, spoilt.Config(anyProfile))
 			}
 			if got := string(edits[0].New); got != spoil(tt.before) && !strings.Contains(tt.before, "[]") || strings.Contains(got, ModuleFile) {
 				t.Errorf("%s, %s: left %q", tt.name, name, strings.TrimPrefix(got, padding))
@@ -203,7 +205,9 @@ func TestOurRowDoesNotCountTowardsTheLimit(t *testing.T) {
 
 func TestPackageVersionIsThePackages(t *testing.T) {
 	var described manifest
-	if !readJSON(fixtures.Checkout(), "plugin/package.json", &described) || described.Version != packageVersion {
+	data, err := readFile(fixtures.Checkout(), "plugin/package.json", maxSize)
+	must(t, err)
+	if decode(data, &described); described.Version != packageVersion {
 		t.Errorf("plugin/package.json has the version %q, and packageVersion is %q", described.Version, packageVersion)
 	}
 }
@@ -236,7 +240,7 @@ func TestRetryDisabled(t *testing.T) {
 		{"- {id: compaction, disabled: true}", "[]", ""},
 	} {
 		h := write(t, t.TempDir(), files{PatchFile: tt.home, web: tt.profile})
-		if got := strings.Join(h.Config().Disabled, " "); got != tt.want {
+		if got := strings.Join(h.Config(anyProfile).Disabled, " "); got != tt.want {
 			t.Errorf("%q over %q: got %q, want %q", tt.home, tt.profile, got, tt.want)
 		}
 	}

@@ -1,4 +1,4 @@
-package cli
+package patcher_test
 
 import (
 	"slices"
@@ -21,7 +21,7 @@ func TestNotVerified(t *testing.T) {
 		{"linux", mac, []string{"a start in real Electron", "whether macOS opens the patched app"}},
 	} {
 		var got []string
-		for _, text := range notVerified(result{Report: &c.report}, c.goos) {
+		for _, text := range c.report.NotVerified(c.goos) {
 			got = append(got, text.EN)
 		}
 		if want := append([]string{"a real provider", "the app's UI"}, c.more...); !slices.Equal(got, want) {

@@ -1,0 +1,120 @@
+package patcher_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"dsh-retry-five/fixtures"
+	"dsh-retry-five/patcher"
+)
+
+type texts = map[string]string
+
+const (
+	webRows     = ".dsh/profiles/web/cordis.patch.yml"
+	webManifest = ".dsh/profiles/web/package.json"
+	webMarket   = ".dsh/profiles/web/.dsh-market/state.json"
+	webPackages = ".dsh/profiles/web/node_modules/"
+)
+
+// withBundle gives the profile web our package, and after it one whose own rows disable llm-retry.
+func withBundle(more texts) texts {
+	more[webManifest] = `{"dsh": {"profile": {"bundles": ["dsh-retry-five", "dsh-model-retry"]}}}`
+	more[webPackages+"dsh-model-retry/package.json"] = `{"dsh": {"bundle": {"patch": ["a.yml", "./b.yml"]}}}`
+	more[webPackages+"dsh-model-retry/a.yml"] = "[]"
+	more[webPackages+"dsh-model-retry/b.yml"] = disablesRetry
+	return more
+}
+
+func TestWhatSwitchesRetriesOff(t *testing.T) {
+	const setting = "- { id: llm-retry, config: { maxRetries: 10 } }\n"
+	const ours = webPackages + "dsh-retry-five/"
+	for name, tt := range map[string]struct {
+		files         texts
+		note, summary string // no note means that retries stay in force
+	}{
+		"a setting":               {texts{webRows: setting}, "retry-misconfigured", webRows + " gives DSH's llm-retry a setting"},
+		"a setting that is empty": {texts{webRows: setting, ".dsh/cordis.patch.yml": "- { id: llm-retry, config: {} }"}, "", ""},
+		"a bundle":                {withBundle(texts{}), "plugin-replaces", `dsh-model-retry in profile "web" replaces`},
+		"a bundle overruled":      {withBundle(texts{webRows: "- { id: llm-retry, disabled: false }"}), "", ""},
+		"a bundle switched off":   {withBundle(texts{webMarket: `{"disabled": ["dsh-model-retry"]}`}), "", ""},
+		"the card":                {texts{webMarket: `{"disabled": ["dsh-retry-five"]}`}, "package-off", "switched off"},
+		"the card's older key":    {texts{webMarket: `{"disabledSkins": ["dsh-retry-five"]}`}, "package-off", "switched off"},
+		"the newer key wins":      {texts{webMarket: `{"disabled": [], "disabledSkins": ["dsh-retry-five"]}`}, "", ""},
+		"our rows are empty":      {texts{ours + "cordis.patch.yml": ""}, "package-incomplete", "damaged"},
+		"a BOM in our manifest": {
+			texts{ours + "package.json": "\uFEFF" + `{"dsh": {"bundle": {"patch": "./cordis.patch.yml"}}}`}, "package-incomplete", "damaged",
+		},
+		"a BOM":                {texts{webManifest: "\uFEFF{}"}, "config-broken", webManifest + `, since it is saved as "UTF-8 with BOM"`},
+		"a comment":            {texts{webManifest: "{} // mine"}, "config-broken", webManifest + ", since it is not valid JSON"},
+		"a repeated key":       {texts{webRows: "- id: a\r\n  config:\r\n    x: 1\r\n    x: 2\r\n"}, "config-broken", webRows + ", since line 4"},
+		"an app's own profile": {texts{".dsh/profiles/desktop/package.json": "{,}", ".dsh/profiles/desktop/cordis.patch.yml": setting}, "", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
+			d.addPackage("web", true)
+			for name, data := range tt.files {
+				d.write(name, data)
+			}
+			report := d.status()
+			if r := report.Retries; r.InForce != (tt.note == "") || !r.InForce && !hasNote(report, tt.note) || !strings.Contains(r.Summary.EN, tt.summary) {
+				t.Errorf("got %q, with %+v", r.Summary.EN, report.Notes)
+			}
+		})
+	}
+}
+
+func TestTheProfileThatAnAppHasChosen(t *testing.T) {
+	for product, selection := range map[string]func(d desk, appData string) string{
+		"dsh-desktop-next": func(d desk, _ string) string { return filepath.Join(d.home, "desktop-next.json") },
+		"dsh-plugin-desktop": func(_ desk, appData string) string {
+			return filepath.Join(appData, "DSH Desktop/profile-selection/state.json")
+		},
+	} {
+		d := newDesk(t, fixtures.Sample{Layout: fixtures.Loose})
+		d.rewrite(filepath.Join(d.root, "resources/app/package.json"), `"dsh-desktop"`, `"`+product+`"`)
+		d.addPackage("desktop", true)
+		d.says(d.status(), patcher.RetriesOn, true, `switched on in profile "desktop"`, "")
+
+		appData, err := os.UserConfigDir()
+		d.must(err)
+		file, err := filepath.Rel(d.dir, selection(d, appData))
+		d.must(err)
+		d.write(file, `{"version": 2, "active": "web"}`)
+		d.says(d.status(), patcher.RetriesOff, false, "not patched", "apply")
+		d.addPackage("web", true)
+		d.says(d.status(), patcher.RetriesOn, true, `switched on in profile "web"`, "")
+	}
+}
+
+func TestProvidersThatAskForMore(t *testing.T) {
+	const relays = "- id: llm-pi-ai\r\n  config:\r\n    providers:\r\n" +
+		"      中转: { retryPolicy: &more { mode: normal, maxRetries: 10 } }\r\n" +
+		"      five: { retryPolicy: { mode: normal, maxRetries: 5 } }\r\n" +
+		"      relay.example.com: { retryPolicy: *more }\r\n"
+	for _, tt := range []struct {
+		files texts
+		want  []string
+	}{
+		{texts{}, nil},
+		{texts{".dsh/cordis.patch.yml": relays}, []string{"中转", "…"}},
+		{texts{".dsh/cordis.patch.yml": "[]", webRows: relays}, []string{"中转", "…"}},
+		{texts{webRows: relays}, nil}, // The home's row takes its place.
+		{texts{webRows: "- { id: llm-deepseek, config: { retryPolicy: { mode: always } } }"}, []string{"deepseek-official"}},
+		{texts{webRows: "- { id: llm-deepseek, disabled: true, config: { retryPolicy: { mode: always } } }"}, nil},
+		{texts{".dsh/settings.yaml": "\uFEFFllm-pi-ai: { providers: { old: { retryPolicy: { mode: always } } } }"}, []string{"old"}},
+	} {
+		d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
+		for name, data := range tt.files {
+			d.write(name, data)
+		}
+		for _, report := range []*patcher.Report{d.status(), d.apply(untested), d.apply(viaPlugin)} {
+			if got := report.Retries.CappedProviders; !slices.Equal(got, tt.want) || hasNote(report, "provider-capped") != (got != nil) {
+				t.Errorf("%q: got %q, want %q, with %+v", tt.files, got, tt.want, report.Notes)
+			}
+		}
+	}
+}
