@@ -35,19 +35,12 @@ type app struct {
 func newApp(t *testing.T, spec fixtures.Sample) app {
 	a := app{t, t.TempDir()}
 	spec.StandIn, spec.Platform = true, "windows"
-	a.must(spec.Build(a.root))
+	fixtures.Check(a, spec.Build(a.root))
 	return a
 }
 
 func moduleEntry(i int) string {
 	return "node_modules/@deepseek-ai/" + fixtures.Packages[i] + "/lib/index.js"
-}
-
-func (a app) must(err error) {
-	a.Helper()
-	if err != nil {
-		a.Fatal(err)
-	}
 }
 
 func (a app) path(name string) string { return filepath.Join(a.root, filepath.FromSlash(name)) }
@@ -60,7 +53,7 @@ func (a app) has(name string) bool {
 func (a app) read(name string) string {
 	a.Helper()
 	data, err := os.ReadFile(a.path(name))
-	a.must(err)
+	fixtures.Check(a, err)
 	return string(data)
 }
 
@@ -68,13 +61,13 @@ func (a app) read(name string) string {
 func (a app) write(name, text string) {
 	a.Helper()
 	a.remove(name)
-	a.must(os.MkdirAll(filepath.Dir(a.path(name)), 0o755))
-	a.must(os.WriteFile(a.path(name), []byte(text), 0o644))
+	fixtures.Check(a, os.MkdirAll(filepath.Dir(a.path(name)), 0o755))
+	fixtures.Check(a, os.WriteFile(a.path(name), []byte(text), 0o644))
 }
 
 func (a app) remove(name string) {
 	a.Helper()
-	a.must(os.RemoveAll(a.path(name)))
+	fixtures.Check(a, os.RemoveAll(a.path(name)))
 }
 
 // files returns the content of each regular file, by name.
@@ -107,16 +100,16 @@ func (a app) module(i int) (text, file string) {
 		return a.read(file), file
 	}
 	archive, err := asar.OpenReader(a.path(appArchive))
-	a.must(err)
+	fixtures.Check(a, err)
 	defer archive.Close()
 	entry, err := archive.Entry(moduleEntry(i))
-	a.must(err)
+	fixtures.Check(a, err)
 	if file = appArchive + ".unpacked/" + moduleEntry(i); entry.Unpacked {
 		return a.read(file), file
 	}
 	data, err := fs.ReadFile(archive, moduleEntry(i))
-	a.must(err)
-	a.must(archive.Verify(moduleEntry(i), data))
+	fixtures.Check(a, err)
+	fixtures.Check(a, archive.Verify(moduleEntry(i), data))
 	return string(data), ""
 }
 
@@ -129,12 +122,12 @@ func (a app) editModule(i int, change func(string) string) {
 		return
 	}
 	archive, err := asar.OpenReader(a.path(appArchive))
-	a.must(err)
+	fixtures.Check(a, err)
 	rewrite, err := archive.Replace(map[string][]byte{moduleEntry(i): []byte(change(text))})
-	a.must(err)
+	fixtures.Check(a, err)
 	var out bytes.Buffer
 	_, err = rewrite.WriteTo(&out)
-	a.must(errors.Join(err, archive.Close()))
+	fixtures.Check(a, errors.Join(err, archive.Close()))
 	a.write(appArchive, out.String())
 }
 
@@ -149,7 +142,7 @@ func (a app) tryRestore() (*patcher.Report, error) {
 func (a app) status() *patcher.Report {
 	a.Helper()
 	report, err := patcher.Status(a.root)
-	a.must(err)
+	fixtures.Check(a, err)
 	return report
 }
 
@@ -157,7 +150,7 @@ func (a app) status() *patcher.Report {
 func (a app) apply(route patcher.Route) *patcher.Report {
 	a.Helper()
 	report, err := a.tryApply(route)
-	if a.must(err); !report.Changed || !report.Patched || report.Backup.State != patcher.BackupOK {
+	if fixtures.Check(a, err); !report.Changed || !report.Patched || report.Backup.State != patcher.BackupOK {
 		a.Fatalf("apply: %+v, backup %+v", report, report.Backup)
 	}
 	return report
@@ -167,7 +160,7 @@ func (a app) apply(route patcher.Route) *patcher.Report {
 func (a app) restore(byMarks bool) {
 	a.Helper()
 	report, err := a.tryRestore()
-	if a.must(err); !report.Changed || report.Patched || a.status().Patched || hasNote(report, "restored-by-marks") != byMarks {
+	if fixtures.Check(a, err); !report.Changed || report.Patched || a.status().Patched || hasNote(report, "restored-by-marks") != byMarks {
 		a.Fatalf("restore: %+v", report)
 	}
 }

@@ -25,7 +25,7 @@ func TestLinkWithinTheInstall(t *testing.T) {
 				a := newApp(t, fixtures.Sample{Layout: layout})
 				a.write(to, "")
 				a.remove(to)
-				a.must(os.Rename(a.path("resources/"+name), a.path(to)))
+				fixtures.Check(a, os.Rename(a.path("resources/"+name), a.path(to)))
 				if err := os.Symlink(a.path(to), a.path("resources/"+name)); err != nil || !a.has("resources/"+name) {
 					t.Skip("this system makes no symbolic links:", err)
 				}
@@ -97,14 +97,14 @@ func TestRepackOverTheHook(t *testing.T) {
 		host := a.read(appHost)
 		a.apply(patcher.Hook)
 		_, err := patcher.Repack(t.Context(), a.path(appArchive), a.path(appArchive))
-		if a.must(err); !hasNote(a.status(), "two-routes") {
+		if fixtures.Check(a, err); !hasNote(a.status(), "two-routes") {
 			t.Error("status does not speak of the hook")
 		}
 		if pinned {
 			// The archive's patch must stay now, and the block can still go.
 			a.write("DSH Desktop.exe", newApp(t, fixtures.Sample{Pinned: true}).read("DSH Desktop.exe"))
 			report, err := a.tryRestore()
-			if a.must(err); !report.Changed || !report.Patched || !hasNote(report, "still-patched") {
+			if fixtures.Check(a, err); !report.Changed || !report.Patched || !hasNote(report, "still-patched") {
 				t.Errorf("restore: %+v", report)
 			}
 			a.refuses("archive-pinned", a.tryRestore)
@@ -121,7 +121,7 @@ func TestPrefixAndItsPackageAreOneInstall(t *testing.T) {
 	const inner = "node_modules/@deepseek-ai/dsh"
 	prefix := app{t, t.TempDir()}
 	pkg := app{t, prefix.path(inner)}
-	prefix.must(fixtures.Sample{StandIn: true, Layout: fixtures.NPM}.Build(pkg.root))
+	fixtures.Check(prefix, fixtures.Sample{StandIn: true, Layout: fixtures.NPM}.Build(pkg.root))
 	original := prefix.files()
 
 	prefix.apply("")
@@ -160,9 +160,9 @@ func TestWhatRestoreLeavesBlocksNothing(t *testing.T) {
 func TestBackupSharesNothingWithAnotherLink(t *testing.T) {
 	a := newApp(t, fixtures.Sample{})
 	original := a.read(appArchive)
-	a.must(os.Link(a.path(appArchive), a.path("other.asar")))
+	fixtures.Check(a, os.Link(a.path(appArchive), a.path("other.asar")))
 	a.apply("")
-	a.must(os.WriteFile(a.path("other.asar"), []byte("overwritten"), 0o644))
+	fixtures.Check(a, os.WriteFile(a.path("other.asar"), []byte("overwritten"), 0o644))
 	if a.restore(false); a.read(appArchive) != original {
 		t.Error("the archive is not the original")
 	}

@@ -15,7 +15,7 @@ func TestMoreDiagnoseHoldsTheFailingCases(t *testing.T) {
 	opts, root := patcher.Options{Node: fixtures.Must(t, fixtures.Node)}, t.TempDir()
 	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
 	d := desk{newPluginUser(t), root}
-	d.must(err)
+	fixtures.Check(d, err)
 	// The rules fit this llm-retry, but it gives up on a 401 whatever its policy says.
 	d.rewrite(moduleIn(root, 2), `previousRetry >= policy\.maxRetries`, "$0 || failure.code === 'AUTH'")
 

@@ -23,7 +23,7 @@ var private = []string{"Brien", "张", "sk-secret", "alice", "hunter", "corp", "
 func (d desk) diagnose(opts patcher.Options, wanted ...string) string {
 	d.Helper()
 	diagnosis, err := patcher.Diagnose(d.Context(), d.root, "1.2.3", opts)
-	d.must(err)
+	fixtures.Check(d, err)
 	for _, want := range append(wanted, "dsh-retry-five 1.2.3", runtime.GOOS+"/"+runtime.GOARCH) {
 		if !strings.Contains(diagnosis.Text, want) {
 			d.Errorf("no %q in:\n%s", want, diagnosis.Text)
@@ -91,14 +91,14 @@ func TestTheNearestCodeInARealReleaseIsWhereTheRuleBelongs(t *testing.T) {
 			root := t.TempDir()
 			err := fixtures.Sample{Layout: fixtures.NPM, Release: fixtures.V021}.Build(root)
 			d := desk{newPluginUser(t), root}
-			d.must(err)
+			fixtures.Check(d, err)
 			for pkg, change := range [][2]string{{`models\.streamSimple`, "models.streamPlain"}, {`llm\.stream\(request`, "llm.open(request"}, {"agent/request-error", "step/request-failed"}} {
 				d.rewrite(moduleIn(root, pkg), change[0], change[1])
 				if minify {
 					source, err := os.ReadFile(moduleIn(root, pkg))
-					d.must(err)
+					fixtures.Check(d, err)
 					code := api.Transform(string(source), api.TransformOptions{MinifyWhitespace: true, MinifyIdentifiers: true, MinifySyntax: true, Format: api.FormatESModule}).Code
-					d.must(os.WriteFile(moduleIn(root, pkg), code, 0o644))
+					fixtures.Check(d, os.WriteFile(moduleIn(root, pkg), code, 0o644))
 				}
 			}
 			text := d.diagnose(untested, "async *streamWithSnapshot(", "async step(")
@@ -124,9 +124,9 @@ func TestDiagnoseWorksWhereOthersRefuse(t *testing.T) {
 	t.Run("broken archive", func(t *testing.T) {
 		d := newDesk(t, fixtures.Sample{})
 		archive := filepath.Join(d.root, "resources", "app.asar")
-		d.must(os.Truncate(archive, 100))
+		fixtures.Check(d, os.Truncate(archive, 100))
 		d.diagnose(untested, "app.asar, 100 bytes, cut short", "refuse it: bad-archive")
-		d.must(os.WriteFile(archive, []byte(fixtures.Frame(`{"files":{"alice":divorce}}`, "")), 0o644))
+		fixtures.Check(d, os.WriteFile(archive, []byte(fixtures.Frame(`{"files":{"alice":divorce}}`, "")), 0o644))
 		d.diagnose(untested, "not a valid archive")
 	})
 	t.Run("renamed package", func(t *testing.T) {
@@ -152,8 +152,8 @@ func TestADiagnosisIsBounded(t *testing.T) {
 	d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
 	for i := range 12 {
 		name := moduleIn(filepath.Join(d.root, "node_modules", fmt.Sprint("p", i)), 2)
-		d.must(os.MkdirAll(filepath.Dir(name), 0o755))
-		d.must(os.WriteFile(name, fmt.Appendf(nil, "%sf(%d)", strings.Repeat("x.on(request, error, "+strings.Repeat("other,", 40)+"1);", 200), i), 0o644))
+		fixtures.Check(d, os.MkdirAll(filepath.Dir(name), 0o755))
+		fixtures.Check(d, os.WriteFile(name, fmt.Appendf(nil, "%sf(%d)", strings.Repeat("x.on(request, error, "+strings.Repeat("other,", 40)+"1);", 200), i), 0o644))
 	}
 	d.diagnose(untested, "guard-stream: 1 match", "(cut short here)")
 }

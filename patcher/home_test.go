@@ -17,12 +17,12 @@ const wholeOlder = "export function apply() {}"
 
 func TestAPluginThatIsCutShortIsNotInForce(t *testing.T) {
 	d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
-	d.must(stored.Second.Plugin(d.home))
+	fixtures.Check(d, stored.Second.Plugin(d.home))
 	if r := d.status(); r.Retries.By != patcher.ByPlugin {
 		t.Errorf("an earlier release's plugin: %+v, %+v", r.Retries, r.Plugin)
 	}
 	whole, err := stored.Second.PluginCode()
-	d.must(err)
+	fixtures.Check(d, err)
 	for _, left := range []int{0, len(whole) / 2} {
 		d.write(".dsh/retry-five/plugin.mjs", string(whole[:left]))
 		d.says(d.status(), patcher.RetriesStale, false, "only part", "apply --route plugin")
@@ -36,11 +36,11 @@ func TestAPluginThatIsCutShortIsNotInForce(t *testing.T) {
 func TestOurRowCommentedOut(t *testing.T) {
 	for _, keepFolder := range []bool{true, false} {
 		d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
-		d.must(os.Remove(filepath.Join(d.home, "cordis.patch.yml")))
+		fixtures.Check(d, os.Remove(filepath.Join(d.home, "cordis.patch.yml")))
 		d.apply(viaPlugin)
 		commented := regexp.MustCompile(`(?m)^.`).ReplaceAllString(d.rows(), "# $0")
 		if d.write(".dsh/cordis.patch.yml", commented); !keepFolder {
-			d.must(os.RemoveAll(filepath.Join(d.home, "retry-five")))
+			fixtures.Check(d, os.RemoveAll(filepath.Join(d.home, "retry-five")))
 		}
 		if r := d.status(); r.Retries.InForce || !hasNote(r, "config-empty") {
 			t.Errorf("no warning: %+v", r.Notes)
@@ -82,8 +82,8 @@ func (d desk) addPackage(profile string, on bool) string {
 		manifest = strings.Replace(manifest, `, "dsh-retry-five"]`, "]", 1)
 	}
 	dir := filepath.Join(filepath.Dir(d.write(".dsh/profiles/"+profile+"/package.json", manifest)), "node_modules", "dsh-retry-five")
-	d.must(os.RemoveAll(dir))
-	d.must(os.CopyFS(dir, os.DirFS(filepath.Join(fixtures.Checkout(), "plugin"))))
+	fixtures.Check(d, os.RemoveAll(dir))
+	fixtures.Check(d, os.CopyFS(dir, os.DirFS(filepath.Join(fixtures.Checkout(), "plugin"))))
 	return dir
 }
 
@@ -114,7 +114,7 @@ func TestThePackageInAProfile(t *testing.T) {
 
 	headless := d.write(".dsh/profiles/headless/package.json", "{}")
 	d.says(d.status(), patcher.RetriesOff, false, `on in profile "web", but not in profile "headless"`, "apply --route plugin")
-	d.must(os.Remove(headless))
+	fixtures.Check(d, os.Remove(headless))
 
 	lists(d.apply(viaPlugin), patcher.ByPlugin, "package", true, false)
 	lists(d.apply(untested), patcher.ByPatch, "package", true, false)
@@ -128,7 +128,7 @@ func TestThePackageInAProfile(t *testing.T) {
 	d.rewrite(filepath.Join(dir, "package.json"), `"version": "0`, `"version": "99`)
 	lists(d.status(), patcher.ByPackage, "package", true, false)
 
-	d.must(os.RemoveAll(dir))
+	fixtures.Check(d, os.RemoveAll(dir))
 	d.says(d.status(), patcher.RetriesStale, false, "missing or damaged", "uninstall")
 }
 
@@ -137,7 +137,7 @@ func TestDiagnoseNamesOnlyDSHsOwnProfiles(t *testing.T) {
 	d.addPackage("web", true)
 	d.addPackage("acme", false)
 	found, err := patcher.Diagnose(t.Context(), d.root, "", untested)
-	if d.must(err); !strings.Contains(found.Text, "in profile web: on true") || !strings.Contains(found.Text, "in profile …: on false") || strings.Contains(found.Text, "acme") {
+	if fixtures.Check(d, err); !strings.Contains(found.Text, "in profile web: on true") || !strings.Contains(found.Text, "in profile …: on false") || strings.Contains(found.Text, "acme") {
 		t.Error(found.Text)
 	}
 }

@@ -49,13 +49,13 @@ func moduleIn(app string, pkg int) string {
 func (d desk) rewrite(name, expr, with string) {
 	d.Helper()
 	data, err := os.ReadFile(name)
-	d.must(err)
+	fixtures.Check(d, err)
 	changed := regexp.MustCompile(expr).ReplaceAllString(string(data), with)
 	if changed == string(data) {
 		d.Fatalf("%s has no %s", name, expr)
 	}
-	d.must(os.Remove(name)) // It may be a hard link.
-	d.must(os.WriteFile(name, []byte(changed), 0o644))
+	fixtures.Check(d, os.Remove(name)) // It may be a hard link.
+	fixtures.Check(d, os.WriteFile(name, []byte(changed), 0o644))
 }
 
 // says checks a verdict. An empty next means that there must be no next step.
@@ -117,7 +117,7 @@ func TestRetriesByThePlugin(t *testing.T) {
 
 	module := d.write(".dsh/retry-five/plugin.mjs", wholeOlder)
 	d.says(d.status(), patcher.RetriesStale, true, "another version", "apply --route plugin")
-	d.must(os.Remove(module))
+	fixtures.Check(d, os.Remove(module))
 	d.says(d.status(), patcher.RetriesStale, false, "only part", "apply --route plugin")
 	d.says(d.ok(patcher.Restore(t.Context(), d.root, viaPlugin)), patcher.RetriesOff, false, "no plugin", "apply --route plugin")
 }
@@ -207,7 +207,7 @@ func TestThePluginIsTheNextStepWhereApplyWouldRefuse(t *testing.T) {
 
 // age makes every file in dir look written at that distance from now.
 func (d desk) age(dir string, by time.Duration) {
-	d.must(filepath.WalkDir(dir, func(name string, entry os.DirEntry, err error) error {
+	fixtures.Check(d, filepath.WalkDir(dir, func(name string, entry os.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -227,16 +227,16 @@ func TestRetriesInARunningApp(t *testing.T) {
 	sample := fixtures.Sample{Layout: fixtures.Loose, Platform: runtime.GOOS}
 	d := newDesk(t, sample)
 	self, err := os.Executable()
-	d.must(err)
+	fixtures.Check(d, err)
 	program, err := os.ReadFile(self)
-	d.must(err)
+	fixtures.Check(d, err)
 	exe := filepath.Join(d.root, "helper.exe")
-	d.must(os.WriteFile(exe, program, 0o755))
+	fixtures.Check(d, os.WriteFile(exe, program, 0o755))
 	app := exec.Command(exe)
 	app.Env = append(os.Environ(), "PATCHER_TEST_IDLE=1")
 	input, err := app.StdinPipe()
-	d.must(err)
-	d.must(app.Start())
+	fixtures.Check(d, err)
+	fixtures.Check(d, app.Start())
 	defer func() { _, _ = input.Close(), app.Wait() }()
 	time.Sleep(50 * time.Millisecond) // Files are dated by a coarser clock than processes.
 
@@ -274,12 +274,12 @@ func TestRetriesInACheckout(t *testing.T) {
 	}
 	for _, args := range []string{"init", "add .", "-c user.name=x -c user.email=x@example.com commit -m sources"} {
 		_, err := fixtures.Run(exec.Command("git", append([]string{"-C", d.root}, strings.Fields(args)...)...))
-		d.must(err)
+		fixtures.Check(d, err)
 	}
 	build := func() {
 		for _, name := range sources {
 			source, err := os.ReadFile(filepath.Join(d.root, "packages", name))
-			d.must(err)
+			fixtures.Check(d, err)
 			d.write(filepath.Join("harness/packages", name, "../../lib/index.js"), string(source))
 		}
 	}

@@ -35,25 +35,18 @@ func newPluginUser(t *testing.T) pluginUser {
 	return u
 }
 
-func (u pluginUser) must(err error) {
-	u.Helper()
-	if err != nil {
-		u.Fatal(err)
-	}
-}
-
 func (u pluginUser) write(name, data string) string {
 	u.Helper()
 	name = filepath.Join(u.dir, name)
-	u.must(os.MkdirAll(filepath.Dir(name), 0o755))
-	u.must(os.WriteFile(name, []byte(data), 0o644))
+	fixtures.Check(u, os.MkdirAll(filepath.Dir(name), 0o755))
+	fixtures.Check(u, os.WriteFile(name, []byte(data), 0o644))
 	return name
 }
 
 func (u pluginUser) rows() string {
 	u.Helper()
 	data, err := os.ReadFile(filepath.Join(u.home, "cordis.patch.yml"))
-	u.must(err)
+	fixtures.Check(u, err)
 	return string(data)
 }
 
@@ -61,16 +54,16 @@ func (u pluginUser) install(sample fixtures.Sample) string {
 	u.Helper()
 	root := u.TempDir()
 	sample.StandIn = true
-	u.must(sample.Build(root))
+	fixtures.Check(u, sample.Build(root))
 	return root
 }
 
 // ok checks that a command has succeeded, with a report that is safe to paste.
 func (u pluginUser) ok(report *patcher.Report, err error) *patcher.Report {
 	u.Helper()
-	u.must(err)
+	fixtures.Check(u, err)
 	text, err := json.Marshal(report)
-	if u.must(err); strings.Contains(string(text), "Brien") || strings.Contains(string(text), "sk-secret") {
+	if fixtures.Check(u, err); strings.Contains(string(text), "Brien") || strings.Contains(string(text), "sk-secret") {
 		u.Errorf("the report gives away a path or a credential: %s", text)
 	}
 	return report
@@ -128,7 +121,7 @@ func TestPluginComesAndGoes(t *testing.T) {
 	u.write(".dsh/cordis.patch.yml", strings.Replace(u.rows(), "{ id: retry-five", "{ id: llm-retry", 1))
 	u.expect(u.ok(patcher.StatusWith(root, viaPlugin)), patcher.PluginInstalled, false)
 
-	u.must(os.RemoveAll(filepath.Join(u.home, "retry-five")))
+	fixtures.Check(u, os.RemoveAll(filepath.Join(u.home, "retry-five")))
 	u.expect(u.ok(patcher.StatusWith(root, viaPlugin)), patcher.PluginIncomplete, false, "incomplete")
 	report = u.ok(patcher.Restore(ctx, root, viaPlugin))
 	if u.expect(report, patcher.PluginAbsent, false); !report.Changed || u.rows() != usersRows+"- { id: llm-retry, disabled: true }\r\n" {
@@ -168,7 +161,7 @@ func TestPluginAfterAnUpdate(t *testing.T) {
 	root := u.install(fixtures.Sample{Layout: fixtures.NPM})
 	u.ok(patcher.Apply(t.Context(), root, viaPlugin))
 	manifest := filepath.Join(root, "node_modules/@deepseek-ai/dsh-llm-pi-ai/package.json")
-	u.must(os.WriteFile(manifest, []byte(`{"version":"9.0.0"}`), 0o644))
+	fixtures.Check(u, os.WriteFile(manifest, []byte(`{"version":"9.0.0"}`), 0o644))
 	u.expect(u.ok(patcher.StatusWith(root, viaPlugin)), patcher.PluginInstalled, true, "unproven")
 	u.expect(u.ok(patcher.Status(root)), patcher.PluginInstalled, true, "unproven", "in-force")
 	// Only a test that passes clears it.
@@ -238,7 +231,7 @@ func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
 	node, root := fixtures.Must(t, fixtures.Node), t.TempDir()
 	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
 	u, opts := newPluginUser(t), patcher.Options{Route: patcher.Plugin, Node: node}
-	u.must(err)
+	fixtures.Check(u, err)
 	_, err = patcher.Test(t.Context(), root, opts)
 	u.refused(err, "test-not-run", "apply --route plugin")
 
@@ -255,7 +248,7 @@ func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
 	// With no patch, Test takes the plugin by itself. A failure is recorded until a test passes.
 	d, module := desk{u, root}, filepath.Join(u.home, "retry-five/plugin.mjs")
 	sound, err := os.ReadFile(module)
-	u.must(err)
+	fixtures.Check(u, err)
 	u.write(".dsh/retry-five/plugin.mjs", wholeOlder)
 	_, err = patcher.Test(t.Context(), root, patcher.Options{Node: node})
 	u.refused(err, "test-failed", "apply --route plugin")
@@ -278,7 +271,7 @@ func TestApplyRecordsAFailedTestOfThePlugin(t *testing.T) {
 	node, root := fixtures.Must(t, fixtures.Node), t.TempDir()
 	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
 	d := desk{newPluginUser(t), root}
-	d.must(err)
+	fixtures.Check(d, err)
 	d.apply(viaPlugin)
 	// An update, after which llm-retry goes by a list of its own.
 	d.rewrite(filepath.Join(root, "node_modules/@deepseek-ai/dsh-llm-pi-ai/package.json"), `0\.1\.0`, "9.0.0")
@@ -292,7 +285,7 @@ func TestTestTakesThePackageWhereThatIsAllThereIs(t *testing.T) {
 	node, root := fixtures.Must(t, fixtures.Node), t.TempDir()
 	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
 	d := desk{newPluginUser(t), root}
-	d.must(err)
+	fixtures.Check(d, err)
 	d.addPackage("web", false)
 	_, err = patcher.Test(t.Context(), root, patcher.Options{Node: node})
 	d.refused(err, "test-not-run", "status")

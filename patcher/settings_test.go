@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/stored"
 	"dsh-retry-five/patcher"
 )
 
@@ -80,9 +81,9 @@ func TestTheProfileThatAnAppHasChosen(t *testing.T) {
 		d.says(d.status(), patcher.RetriesOn, true, `switched on in profile "desktop"`, "")
 
 		appData, err := os.UserConfigDir()
-		d.must(err)
+		fixtures.Check(d, err)
 		file, err := filepath.Rel(d.dir, selection(d, appData))
-		d.must(err)
+		fixtures.Check(d, err)
 		d.write(file, `{"version": 2, "active": "web"}`)
 		d.says(d.status(), patcher.RetriesOff, false, "not patched", "apply")
 		d.addPackage("web", true)
@@ -116,5 +117,54 @@ func TestProvidersThatAskForMore(t *testing.T) {
 				t.Errorf("%q: got %q, want %q, with %+v", tt.files, got, tt.want, report.Notes)
 			}
 		}
+	}
+}
+
+func TestStatusSaysHowLongAnOutageIsBridged(t *testing.T) {
+	for name, install := range map[string]struct{ older, current func(desk) }{
+		"the patch": {
+			func(d desk) {
+				fixtures.NeedsDownload(d.T)
+				fixtures.Check(d, os.RemoveAll(d.root))
+				fixtures.Check(d, fixtures.Sample{Release: fixtures.V021, Layout: fixtures.NPM}.Build(d.root))
+				fixtures.Check(d, stored.Third.Patch(d.root))
+			},
+			func(d desk) { d.apply(untested) },
+		},
+		"the plugin": {func(d desk) { fixtures.Check(d, stored.Third.Plugin(d.home)) }, func(d desk) { d.apply(viaPlugin) }},
+		"the package": {
+			func(d desk) {
+				dir := d.addPackage("web", true)
+				fixtures.Check(d, os.RemoveAll(dir))
+				fixtures.Check(d, stored.Third.Package(dir))
+			},
+			func(d desk) { d.addPackage("web", true) },
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
+			waits := func(minutes int, words string, notes ...string) {
+				t.Helper()
+				report := d.status()
+				var got []string
+				for _, note := range report.Notes {
+					if strings.HasPrefix(note.Code, "patience-") {
+						got = append(got, note.Code)
+					}
+				}
+				r := report.Retries
+				if !r.InForce || r.PatienceMinutes != minutes || !strings.Contains(r.Waits.EN, words) || !slices.Equal(got, notes) {
+					t.Errorf("got %+v, with %q", r, got)
+				}
+			}
+			install.older(d)
+			waits(0, " seconds")
+			d.write(".dsh/retry-five.json", "\uFEFF{\r\n  \"patienceMinutes\": 10\r\n}\r\n")
+			waits(0, " seconds", "patience-ignored")
+			install.current(d)
+			waits(10, "10 minutes")
+			d.write(".dsh/retry-five.json", `{"patienceMinutes": "10"}`)
+			waits(0, " seconds", "patience-unusable")
+		})
 	}
 }

@@ -77,7 +77,8 @@ func (f facts) patience(lead Provider) (minutes int, ignored bool) {
 	if ignores[lead] {
 		return 0, f.home.Patience.Minutes > 0
 	}
-	return f.home.Patience.Minutes, false
+	lacked := f.test != nil && slices.ContainsFunc(f.test.NotCovered, func(l Layer) bool { return l.Name == "patience" })
+	return either(lacked, 0, f.home.Patience.Minutes), false
 }
 
 // hasCommand reports whether DSH's chat has /retries, which came with patience.

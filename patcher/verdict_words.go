@@ -65,7 +65,7 @@ func (f facts) steps(lead Provider) steps {
 		s.refused, s.obstacle = RetriesBlocked, msg.T("this app's files cannot be changed safely", "此应用的文件无法安全改动")
 		s.patch = usePlugin
 	default:
-		s.refused, s.obstacle = RetriesBlocked, msg.T("apply would refuse (%s)", "apply 会拒绝执行（%s）", refusal.Code)
+		s.refused, s.obstacle = RetriesBlocked, msg.T("apply would refuse (%s)", "运行 apply 会被拒绝（%s）", refusal.Code)
 		s.patch = msg.T("To mend that, %s.", "%s。", refusal.Hint)
 	}
 	return s

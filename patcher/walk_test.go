@@ -164,7 +164,7 @@ func (w *walk) run(command func() (*patcher.Report, error)) *msg.Refusal {
 		w.holds(before)
 		return refusal
 	}
-	w.must(err)
+	fixtures.Check(w, err)
 	w.believe(report)
 	after := w.files()
 	for _, files := range []map[string]string{before, after} {

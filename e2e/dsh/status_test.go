@@ -25,7 +25,7 @@ func verdict(t *testing.T, a dshtest.App, u dshtest.User, state string) {
 	cmd.Env = []string{"HOME=" + t.TempDir(), "DSH_HOME=" + u.Home}
 	out, _ := cmd.Output() // The exit code is 3 for an install that is not patched.
 	var report struct{ Retries struct{ State string } }
-	if dshtest.Check(t, json.Unmarshal(out, &report)); report.Retries.State != state {
+	if fixtures.Check(t, json.Unmarshal(out, &report)); report.Retries.State != state {
 		t.Errorf("status says %q, want %q", report.Retries.State, state)
 	}
 }
@@ -65,10 +65,10 @@ func TestStatusAgreesWithTheRequests(t *testing.T) {
 
 	for _, name := range []string{"profiles/headless/cordis.patch.yml", "cordis.patch.yml"} {
 		name = filepath.Join(u.Home, name)
-		dshtest.Check(t, os.WriteFile(name, []byte("- { id: llm-retry, disabled: true }\n"), 0o644))
+		fixtures.Check(t, os.WriteFile(name, []byte("- { id: llm-retry, disabled: true }\n"), 0o644))
 		verdict(t, a, u, "disabled")
 		a.Refused(t, u, 1)
-		dshtest.Check(t, os.Remove(name))
+		fixtures.Check(t, os.Remove(name))
 	}
 }
 
@@ -77,8 +77,8 @@ func TestStatusAgreesAboutThePlugin(t *testing.T) {
 	a, u := dshtest.Install(t, fixtures.V021, t.TempDir()), dshtest.NewUser(t)
 	rewrite := func(name string, change func(string) string) {
 		text, err := os.ReadFile(name)
-		dshtest.Check(t, errors.Join(err, os.Remove(name))) // It may be a hard link.
-		dshtest.Check(t, os.WriteFile(name, []byte(change(string(text))), 0o644))
+		fixtures.Check(t, errors.Join(err, os.Remove(name))) // It may be a hard link.
+		fixtures.Check(t, os.WriteFile(name, []byte(change(string(text))), 0o644))
 	}
 	rows := filepath.Join(u.Home, "cordis.patch.yml")
 
@@ -103,7 +103,7 @@ func TestStatusAgreesAboutThePlugin(t *testing.T) {
 	a.Plugin(t, u, "apply", "--no-test")
 	loop := filepath.Join(a.Root, "node_modules/@deepseek-ai/dsh-agent-loop/lib/index.js")
 	original, err := os.ReadFile(loop)
-	dshtest.Check(t, err)
+	fixtures.Check(t, err)
 	a.RetryFive(t, "apply", "--no-test")
 	rewrite(loop, func(string) string { return string(original) })
 	verdict(t, a, u, "on")
@@ -181,7 +181,7 @@ func TestStatusLooksAtTheLogs(t *testing.T) {
 	says := func(lost bool) {
 		t.Helper()
 		out := statusOf(t, a, u)
-		if first, _, _ := strings.Cut(out, "\n"); strings.Contains(first, "But a task failed at") != lost {
+		if first, _, _ := strings.Cut(out, "\n"); strings.Contains(first, "But a task failed at") != lost || strings.Contains(out, "/retries") != lost {
 			t.Errorf("status says:\n%s", out)
 		}
 		verdict(t, a, u, "on")

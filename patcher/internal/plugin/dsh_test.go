@@ -23,7 +23,7 @@ func withDSH(t *testing.T, script string, args ...string) {
 	cmd := exec.Command(fixtures.Must(t, fixtures.Node), append([]string{"--input-type=module", "-e", prelude + script, "--"}, args...)...)
 	cmd.Dir = fixtures.Must(t, fixtures.V021.Tree)
 	_, err := fixtures.Run(cmd)
-	must(t, err)
+	fixtures.Check(t, err)
 }
 
 func TestDSHReadsTheSameRowsAndOurs(t *testing.T) {
@@ -64,7 +64,7 @@ func TestWindowsPathsStayText(t *testing.T) {
 	var args []string
 	for _, module := range []string{"C:/Users/张 O'Brien #1/.dsh/" + ModuleFile, "//server/share$/new 100%/" + ModuleFile} {
 		r, err := newRow(module)
-		must(t, err)
+		fixtures.Check(t, err)
 		args = append(args, filepath.Join(write(t, t.TempDir(), files{PatchFile: create(r)}).Dir, PatchFile), module)
 	}
 	withDSH(t, `import { fileURLToPath } from 'node:url'

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"dsh-retry-five/patcher/msg"
+
+	"dsh-retry-five/fixtures"
 )
 
 var sampleRow = row{url: "file:///h/retry-five/plugin.mjs", guard: `!exists("/h")`}
@@ -55,15 +57,8 @@ var samples = []struct{ name, before, after string }{
 func mustParse(t *testing.T, text string) *list {
 	t.Helper()
 	l, err := parse(text)
-	must(t, err)
+	fixtures.Check(t, err)
 	return l
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func refused(t *testing.T, err error, code, words string) {
@@ -78,11 +73,11 @@ func TestAddAndRemoveKeepEveryOtherByte(t *testing.T) {
 	for _, tt := range samples {
 		t.Run(tt.name, func(t *testing.T) {
 			got, err := mustParse(t, tt.before).add(sampleRow)
-			if must(t, err); got != spell(tt.after) {
+			if fixtures.Check(t, err); got != spell(tt.after) {
 				t.Fatalf("added:\n got %q\nwant %q", got, spell(tt.after))
 			}
 			back, err := mustParse(t, got).remove()
-			if must(t, err); back.text != tt.before {
+			if fixtures.Check(t, err); back.text != tt.before {
 				t.Errorf("removed:\n got %q\nwant %q", back.text, tt.before)
 			}
 		})
@@ -109,7 +104,7 @@ func TestRemoveLeavesLaterEdits(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			got, err := mustParse(t, spell(tt.before)).remove()
-			if must(t, err); got.text != tt.want {
+			if fixtures.Check(t, err); got.text != tt.want {
 				t.Errorf("\n got %q\nwant %q", got.text, tt.want)
 			}
 		})
@@ -121,9 +116,9 @@ func TestRemoveLeavesLaterEdits(t *testing.T) {
 func TestCommentsAloneBecomeAnEmptyList(t *testing.T) {
 	for before, want := range map[string]string{"# mine\n": "# mine\n[]\n", "# mine": "# mine\n[]", "---\n": "---\n[]\n", bom: bom + "[]\n"} {
 		text, err := mustParse(t, before).add(sampleRow)
-		must(t, err)
+		fixtures.Check(t, err)
 		got, err := mustParse(t, text).remove()
-		if must(t, err); got.text != want {
+		if fixtures.Check(t, err); got.text != want {
 			t.Errorf("%q became %q, want %q", before, got.text, want)
 		}
 	}
@@ -176,7 +171,7 @@ func FuzzAdd(f *testing.F) {
 			t.Fatalf("%q is more than a splice of %q", after, before)
 		}
 		back, err := mustParse(t, after).remove()
-		if must(t, err); l.root != nil && back.text != before {
+		if fixtures.Check(t, err); l.root != nil && back.text != before {
 			t.Fatalf("%q came back as %q", before, back.text)
 		}
 	})

@@ -24,11 +24,11 @@ var code = []byte("// Written by dsh-retry-five.\nexport const name = 'retry-fiv
 func write(t *testing.T, dir string, all files) *Contents {
 	t.Helper()
 	for name, data := range all {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(data), 0o644))
+		fixtures.Check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		fixtures.Check(t, os.WriteFile(filepath.Join(dir, name), []byte(data), 0o644))
 	}
 	h, err := Read(dir)
-	must(t, err)
+	fixtures.Check(t, err)
 	return h
 }
 
@@ -38,7 +38,7 @@ func carryOut(t *testing.T, dir string, edits []Edit) *Contents {
 	all := files{}
 	for _, e := range edits {
 		if e.New == nil {
-			must(t, os.Remove(filepath.Join(dir, e.Name)))
+			fixtures.Check(t, os.Remove(filepath.Join(dir, e.Name)))
 		} else {
 			all[e.Name] = string(e.New)
 		}
@@ -49,7 +49,7 @@ func carryOut(t *testing.T, dir string, edits []Edit) *Contents {
 func installed(t *testing.T, dir string, all files) *Contents {
 	t.Helper()
 	edits, err := write(t, dir, all).Install(code, "0.2.1", false)
-	must(t, err)
+	fixtures.Check(t, err)
 	return carryOut(t, dir, edits)
 }
 
@@ -63,12 +63,12 @@ func names(edits []Edit) (all []string) {
 func TestTheRowIsWrittenLastAndRemovedFirst(t *testing.T) {
 	h := write(t, t.TempDir(), nil)
 	edits, err := h.Install(code, "0.2.1", false)
-	if must(t, err); h.State(code) != Absent || !slices.Equal(names(edits), []string{ManifestFile, ModuleFile, PatchFile}) {
+	if fixtures.Check(t, err); h.State(code) != Absent || !slices.Equal(names(edits), []string{ManifestFile, ModuleFile, PatchFile}) {
 		t.Fatalf("%s, with edits to %q", h.State(code), names(edits))
 	}
 	h = carryOut(t, h.Dir, edits)
 	edits, err = h.Remove()
-	if must(t, err); h.State(code) != Installed || !h.Knows("0.2.1") || !slices.Equal(names(edits), []string{PatchFile, ModuleFile, ManifestFile}) {
+	if fixtures.Check(t, err); h.State(code) != Installed || !h.Knows("0.2.1") || !slices.Equal(names(edits), []string{PatchFile, ModuleFile, ManifestFile}) {
 		t.Fatalf("%s as %+v, with edits to %q", h.State(code), h.manifest, names(edits))
 	}
 	if h = carryOut(t, h.Dir, edits); len(h.files) > 0 {
@@ -91,7 +91,7 @@ func TestInstallMendsOnlyWhatIsWrong(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			h := write(t, installed(t, t.TempDir(), nil).Dir, files{tt.file: tt.data})
 			edits, err := h.Install(code, "0.2.1", false)
-			if must(t, err); h.State(code) != tt.want || !slices.Equal(names(edits), []string{tt.file}) {
+			if fixtures.Check(t, err); h.State(code) != tt.want || !slices.Equal(names(edits), []string{tt.file}) {
 				t.Fatalf("%s, with edits to %q", h.State(code), names(edits))
 			}
 			if state := carryOut(t, h.Dir, edits).State(code); state != Installed {
@@ -104,7 +104,7 @@ func TestInstallMendsOnlyWhatIsWrong(t *testing.T) {
 func TestOurModuleIsKnownWithoutItsManifest(t *testing.T) {
 	h := write(t, t.TempDir(), files{ModuleFile: string(code)})
 	edits, err := h.Remove()
-	if must(t, err); h.State(code) != Incomplete || !slices.Equal(names(edits), []string{ModuleFile}) {
+	if fixtures.Check(t, err); h.State(code) != Incomplete || !slices.Equal(names(edits), []string{ModuleFile}) {
 		t.Errorf("%s, with edits to %q", h.State(code), names(edits))
 	}
 }
@@ -126,11 +126,11 @@ func TestInstallRefuses(t *testing.T) {
 	}
 
 	dir := t.TempDir()
-	must(t, os.Symlink("dotfiles.yml", filepath.Join(dir, PatchFile)))
+	fixtures.Check(t, os.Symlink("dotfiles.yml", filepath.Join(dir, PatchFile)))
 	_, err := write(t, dir, files{"dotfiles.yml": "[]"}).Install(code, "", false)
 	refused(t, err, "config-unsafe", "is a link")
 
-	must(t, os.WriteFile(filepath.Join(dir, "dotfiles.yml"), []byte(strings.Repeat("#", maxSize+1)), 0o644))
+	fixtures.Check(t, os.WriteFile(filepath.Join(dir, "dotfiles.yml"), []byte(strings.Repeat("#", maxSize+1)), 0o644))
 	_, err = write(t, dir, nil).Install(code, "", false)
 	refused(t, err, "too-large", PatchFile)
 
@@ -142,9 +142,9 @@ func TestInstallRefuses(t *testing.T) {
 
 func TestAModuleCutAnywhereIsIncomplete(t *testing.T) {
 	ours, err := rules.Plugin()
-	must(t, err)
+	fixtures.Check(t, err)
 	earlier, err := stored.Second.PluginCode()
-	must(t, err)
+	fixtures.Check(t, err)
 	for want, module := range map[State][]byte{Installed: ours, Outdated: append([]byte("// An earlier one.\n"), earlier...)} {
 		saved := bom + strings.ReplaceAll(string(module), "\n", "\r\n")
 		if got := []State{stateOf(module, ours), stateOf([]byte(saved), ours)}; got[0] != want || got[1] != want {
@@ -198,7 +198,7 @@ func TestOurRowDoesNotCountTowardsTheLimit(t *testing.T) {
 	full := "[]\n" + strings.Repeat("#", maxSize-3)
 	h := installed(t, t.TempDir(), files{PatchFile: full})
 	edits, err := h.Remove()
-	if must(t, err); h.Err() != nil || h.State(code) != Installed || string(edits[0].New) != full {
+	if fixtures.Check(t, err); h.Err() != nil || h.State(code) != Installed || string(edits[0].New) != full {
 		t.Errorf("%s, %v", h.State(code), h.Err())
 	}
 }
@@ -206,7 +206,7 @@ func TestOurRowDoesNotCountTowardsTheLimit(t *testing.T) {
 func TestPackageVersionIsThePackages(t *testing.T) {
 	var described manifest
 	data, err := readFile(fixtures.Checkout(), "plugin/package.json", maxSize)
-	must(t, err)
+	fixtures.Check(t, err)
 	if decode(data, &described); described.Version != packageVersion {
 		t.Errorf("plugin/package.json has the version %q, and packageVersion is %q", described.Version, packageVersion)
 	}
