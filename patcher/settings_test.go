@@ -123,12 +123,7 @@ func TestProvidersThatAskForMore(t *testing.T) {
 func TestStatusSaysHowLongAnOutageIsBridged(t *testing.T) {
 	for name, install := range map[string]struct{ older, current func(desk) }{
 		"the patch": {
-			func(d desk) {
-				fixtures.NeedsDownload(d.T)
-				fixtures.Check(d, os.RemoveAll(d.root))
-				fixtures.Check(d, fixtures.Sample{Release: fixtures.V021, Layout: fixtures.NPM}.Build(d.root))
-				fixtures.Check(d, stored.Third.Patch(d.root))
-			},
+			func(d desk) { fixtures.Check(d, stored.Third.Patch(d.root)) },
 			func(d desk) { d.apply(untested) },
 		},
 		"the plugin": {func(d desk) { fixtures.Check(d, stored.Third.Plugin(d.home)) }, func(d desk) { d.apply(viaPlugin) }},
@@ -142,7 +137,9 @@ func TestStatusSaysHowLongAnOutageIsBridged(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
+			root := t.TempDir()
+			fixtures.Check(t, fixtures.Sample{Release: fixtures.V021, Layout: fixtures.NPM}.Build(root))
+			d := desk{newPluginUser(t), root}
 			waits := func(minutes int, words string, notes ...string) {
 				t.Helper()
 				report := d.status()
