@@ -3,7 +3,11 @@ package patcher
 import (
 	"context"
 	"path"
+	"regexp"
+	"strconv"
 	"time"
+
+	"golang.org/x/text/width"
 
 	"dsh-retry-five/patcher/internal/patience"
 	"dsh-retry-five/patcher/internal/txn"
@@ -16,6 +20,19 @@ const (
 	MaxPatience       = patience.Max
 	SuggestedPatience = 10
 )
+
+var inMinutes = regexp.MustCompile(`^(\d+) ?([mM]|分钟)?$`)
+
+// ParseMinutes reads a patience from 0 to [MaxPatience] as a person types it:
+// "10", "10m" or "10分钟", also in the full-width forms of a Chinese keyboard.
+func ParseMinutes(typed string) (minutes int, ok bool) {
+	match := inMinutes.FindStringSubmatch(width.Fold.String(typed))
+	if match == nil {
+		return 0, false
+	}
+	minutes, err := strconv.Atoi(match[1])
+	return minutes, err == nil && minutes <= MaxPatience
+}
 
 // A PatienceReport says how long the five retries wait, as DSH's home sets it.
 type PatienceReport struct {
@@ -104,6 +121,11 @@ func reportPatience(at *site, root string, opts Options) *PatienceReport {
 // obstaclesToPatience says why a usable file may not be obeyed.
 func obstaclesToPatience(root string, opts Options) []Note {
 	status, err := StatusWith(root, Options{Route: Plugin, Home: opts.Home})
+	if err == nil && status.Retries.PatienceIgnored {
+		return []Note{{Code: "patience-ignored", Text: msg.T(
+			`This has no effect yet: the patch or plugin at work is too old to read it. "dsh-retry-five status" says how to bring it up to date.`,
+			"该设置暂时不起作用：正在使用的补丁或插件版本太旧，不会读取它。“dsh-retry-five status”会说明如何更新。")}}
+	}
 	if err != nil || !status.Retries.InForce {
 		return []Note{{Code: "not-in-force", Text: msg.T(`Patience works only while retries are on, and they may not be. Run "dsh-retry-five status".`,
 			"耐心等待只在重试生效时起作用，而目前重试可能并未生效。请运行“dsh-retry-five status”。")}}

@@ -28,7 +28,7 @@ func enterOutlivesAnUpdate(t *testing.T, a dshtest.App) {
 		term.Expect(question, "Press Enter")
 		term.Type("\r")
 	}
-	term.Expect("Done: retries are on", "billed")
+	term.Expect("Closing report", string(a.Release), "dsh-agent-loop/lib/index.js", "first request + 5 retries", "Done: retries are on", "billed")
 	term.Exit(0)
 
 	dshtest.Install(t, fixtures.V021, a.Root).Refused(t, u, 6)

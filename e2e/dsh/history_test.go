@@ -180,9 +180,9 @@ func historyOfAHome(t *testing.T, a dshtest.App) {
 	c.id = filepath.Base(saved[0])
 	a.Plugin(t, u, "restore")
 
-	// Patched. A doubtful call stands once the next attempt fails, and DSH would
-	// have retried the 503, so neither is a rescue. A fork inherits the rescued
-	// turn, and then loses its own.
+	// Patched. DSH alone would have taken the doubtful call, so getting past the
+	// two failures after it is no rescue. A fork inherits the rescued turn, and
+	// then loses its own.
 	a.RetryFive(t, "apply", "--no-test")
 	m := delegating(t, "subagent_fork", breaksOff, cutCall, breaksOff, dshtest.Status(503))
 	if a.Release == fixtures.RC8 {
@@ -190,8 +190,8 @@ func historyOfAHome(t *testing.T, a dshtest.App) {
 	} else {
 		finish(t, a, u, m, "--session-id", c.id, "again")
 	}
-	want.Retries += 2 + 5
-	want.WastedTokens += (1 + 6) * 107
+	want.Retries += 3 + 5
+	want.WastedTokens += (2 + 6) * 107
 	want.Logs++
 	want.lose(&want.Exhausted, lostTurn{"loopback", "PI_AI_ERROR", "unclear", 6})
 	want.check(t, a, u)

@@ -18,7 +18,7 @@ folder that holds node_modules, or a Git checkout of the harness. Left out, it
 is the current folder, or else the install found on this computer.
 
 MINUTES is how long an outage the five retries are to outlast, from 1 to 120.
-0 goes back to the default, which is about 15 seconds.
+0 goes back to the default, which is about 16 seconds.
 
 Flags:
   --route NAME   apply: auto (the default), archive, files, hook or source
@@ -40,7 +40,7 @@ ROOT 可以是安装目录、其中的 app.asar、macOS 的 .app、dsh 命令、
 省略时先看当前文件夹，再在这台电脑上查找。
 
 MINUTES 是 5 次重试要撑过多少分钟的上游故障，可以是 1 到 120。
-0 表示恢复默认（约 15 秒）。
+0 表示恢复默认（约 16 秒）。
 
 选项：
   --route 方式   apply：auto（默认）、archive、files、hook 或 source

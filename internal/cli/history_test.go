@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"golang.org/x/text/width"
+
+	"dsh-retry-five/internal/fold"
 )
 
 // dated FILE... writes each HOURS(N) as the time of a log's event, N hours ago.
@@ -34,14 +35,7 @@ func oneScreen(ts *testscript.TestScript, _ []string) {
 // narrow checks that the output fits 80 columns.
 func narrow(ts *testscript.TestScript, _ []string) {
 	for line := range strings.SplitSeq(ts.ReadFile("stdout"), "\n") {
-		columns := 0
-		for _, r := range line {
-			columns++
-			if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-				columns++
-			}
-		}
-		if columns > 80 {
+		if columns := fold.Columns(line); columns > 80 {
 			ts.Fatalf("%d columns: %s", columns, line)
 		}
 	}

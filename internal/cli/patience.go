@@ -3,44 +3,26 @@ package cli
 import (
 	"context"
 	"os"
-	"regexp"
-	"strconv"
 	"strings"
-
-	"golang.org/x/text/width"
 
 	"dsh-retry-five/patcher"
 	"dsh-retry-five/patcher/msg"
 )
 
-var (
-	inMinutes  = regexp.MustCompile(`^(\d+) ?([mM]|分钟)?$`)
-	minuteUnit = regexp.MustCompile(`^([mM]|分钟)$`)
-)
-
 // checkPatience takes MINUTES off the paths, if it is there.
 func checkPatience(in *invocation) error {
-	if len(in.paths) == 0 {
-		return nil
-	}
-	// A Chinese input method may type full-width digits, letters and spaces.
-	number, rest := inMinutes.FindStringSubmatch(width.Fold.String(in.path)), in.paths[1:]
-	if number == nil {
-		if len(rest) == 0 && mayBePath(in.path) {
+	// The shell makes two words of "10 分钟".
+	for words := min(len(in.paths), 2); words > 0; words-- {
+		if minutes, ok := patcher.ParseMinutes(strings.Join(in.paths[:words], " ")); ok && in.paths[words-1] != "" {
+			in.minutes = &minutes
+			in.setPaths(in.paths[words:])
 			return nil
 		}
-		return errMinutes(in.path)
 	}
-	minutes, err := strconv.Atoi(number[1])
-	if err != nil || minutes > patcher.MaxPatience {
-		return errMinutes(in.path)
+	if len(in.paths) == 0 || len(in.paths) == 1 && mayBePath(in.path) {
+		return nil
 	}
-	if len(rest) > 0 && minuteUnit.MatchString(width.Fold.String(rest[0])) {
-		rest = rest[1:]
-	}
-	in.minutes = &minutes
-	in.setPaths(rest)
-	return nil
+	return errMinutes(in.path)
 }
 
 // mayBePath tells a lone ROOT from mistyped minutes, such as "1h" or "ten".

@@ -18,7 +18,7 @@ func Lines(line string, limit int) []string {
 	lines := []string{""}
 	for _, w := range word.FindAllString(line, -1) {
 		last := &lines[len(lines)-1]
-		if *last == "" || columns(*last+w) <= limit {
+		if *last == "" || Columns(*last+w) <= limit {
 			*last += w
 		} else {
 			lines = append(lines, strings.TrimLeft(w, " "))
@@ -27,7 +27,8 @@ func Lines(line string, limit int) []string {
 	return lines
 }
 
-func columns(text string) (n int) {
+// Columns returns how wide a terminal shows the text.
+func Columns(text string) (n int) {
 	for _, r := range text {
 		n++
 		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {

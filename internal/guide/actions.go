@@ -35,9 +35,13 @@ func (g *guide) check(t *target) ending {
 	}
 	g.tested(report.Test)
 	g.notes(report)
-	switch {
-	case report.Retries.State != patcher.RetriesOn:
+	if report.Retries.State != patcher.RetriesOn {
 		return notYet(report)
+	}
+	g.record(t, report)
+	switch r := report.Retries; {
+	case r.Next != msg.Text{}: // as when DSH's logs speak against the files
+		return ending{text: join(r.Summary, r.Next)}
 	case err != nil:
 		return ending{text: join(msg.T("Retries are on, but they could not be tested on this computer.", "重试已开启，但无法在这台电脑上测试。"), billed)}
 	}
@@ -81,6 +85,9 @@ func (g *guide) tested(t *patcher.Tested) {
 // with. The screens offer what is to be done about a copy of our code.
 func (g *guide) notes(r *patcher.Report) {
 	for _, note := range r.Notes {
+		if note.Code == "provider-capped" {
+			note.Text = note.Fact // The guide offers the next step itself.
+		}
 		if !note.IsVerdict && note.About == "" && !slices.Contains(g.told, note) {
 			g.told = append(g.told, note)
 			g.say(msg.T("Note: %s", "注意：%s", note.Text))

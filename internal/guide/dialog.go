@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 	"golang.org/x/text/width"
 
+	"dsh-retry-five/internal/fold"
 	"dsh-retry-five/internal/visible"
 	"dsh-retry-five/patcher/msg"
 )
@@ -23,6 +24,8 @@ type dialog struct {
 	typed chan string // closed when the input ends
 	// inProgress is set while the last line is open, to be written over.
 	inProgress bool
+	// gone is set once the person has asked to leave.
+	gone bool
 }
 
 func newDialog(ctx context.Context, lang msg.Lang) *dialog {
@@ -53,10 +56,20 @@ func (d *dialog) indent(prefix string, text msg.Text) {
 		window = 80
 	}
 	for line := range strings.SplitSeq(visible.Refusal(text.In(d.lang)), "\n") {
-		for _, part := range fold(line, window-2-len(prefix)) {
+		for _, part := range fold.Lines(line, window-2-fold.Columns(prefix)) {
 			fmt.Println(prefix + part)
-			prefix = strings.Repeat(" ", len(prefix))
+			prefix = strings.Repeat(" ", fold.Columns(prefix))
 		}
+	}
+}
+
+// lines writes a report as a paragraph. Each line keeps its own indent.
+func (d *dialog) lines(report []msg.Text) {
+	d.indent("", msg.Text{})
+	for _, line := range report {
+		text := visible.Line(line.In(d.lang))
+		words := strings.TrimLeft(text, " ")
+		d.indent(strings.TrimSuffix(text, words), msg.Text{EN: words, ZH: words})
 	}
 }
 
@@ -76,7 +89,8 @@ func (d *dialog) ask(prompt msg.Text) (answer string, ok bool) {
 	if !ok {
 		fmt.Println()
 	}
-	return answer, ok && key(answer) != "q"
+	d.gone = !ok || key(answer) == "q"
+	return answer, !d.gone
 }
 
 // key returns a short answer as a US keyboard would type it. A Chinese input

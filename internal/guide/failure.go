@@ -14,12 +14,10 @@ import (
 
 // remedies replaces the hints that suit only a person at a command line.
 var remedies = map[string]msg.Text{
-	"no-permission": cmp.Or(map[string]msg.Text{
+	"no-permission": map[string]msg.Text{
 		"windows": msg.T(`close this window, right-click dsh-retry-five.exe and choose "Run as administrator"`,
 			"请关闭此窗口，右键单击 dsh-retry-five.exe，选择“以管理员身份运行”"),
-		"darwin": msg.T("allow Terminal under System Settings > Privacy & Security > App Management, then run this again as an administrator",
-			"请在“系统设置 > 隐私与安全性 > App 管理”中允许“终端”，再以管理员账户运行本程序"),
-	}[runtime.GOOS], msg.T("run this again with sudo", "请用 sudo 重新运行本程序")),
+	}[runtime.GOOS],
 	"read-only": msg.T("copy or install DSH to a folder that you can write to, then run this again", "请把 DSH 复制或安装到可写的位置，再运行本程序"),
 }
 

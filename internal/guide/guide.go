@@ -62,18 +62,27 @@ type guide struct {
 	givenHome, version string
 	// told holds the notes that were shown, since two commands in a row share some.
 	told []patcher.Note
+	// closing is nil unless the latest commands have left retries on.
+	closing *closing
 }
 
 // Run holds the conversation on standard input and output, which must be a
 // terminal. It reports whether the person got what they asked for.
 func Run(ctx context.Context, opts Options) bool {
-	g := &guide{dialog: newDialog(ctx, opts.Lang), options: patcher.Options{Node: opts.Node, Home: opts.Home}, givenHome: opts.Home, version: opts.Version}
+	g := &guide{dialog: newDialog(ctx, opts.Lang), givenHome: opts.Home, version: opts.Version}
+	g.options = patcher.Options{Node: opts.Node, Home: opts.Home}
 	g.say(msg.T("dsh-retry-five %s", "dsh-retry-five %s", opts.Version))
 	g.indent("", msg.T("This makes DSH try again, up to 5 times, when a request to the model fails.", "模型请求失败时，让 DSH 自动重试，最多 5 次。"))
 
 	end := g.start(opts.Root)
+	if g.closing != nil {
+		end = g.makeUpForCap(end)
+	}
 	rule := strings.Repeat("-", 38)
 	g.say(msg.Text{EN: rule, ZH: rule})
+	if g.closing != nil {
+		g.closingReport()
+	}
 	g.indent("", end.words(msg.T("Nothing was changed", "未做任何改动")))
 	if opts.OwnWindow && !end.quit() && ctx.Err() == nil {
 		g.forget()
@@ -150,6 +159,7 @@ func (g *guide) named(root string) (t *target, ok bool) {
 
 // home shows an install, and offers what suits its state.
 func (g *guide) home(t *target) ending {
+	g.closing = nil
 	g.say(t.name())
 	g.indent("  ", t.place())
 	g.indent("  ", t.state())
@@ -171,8 +181,9 @@ func (g *guide) home(t *target) ending {
 		offer(true, msg.T("Check whether retries work", "检查重试是否有效"), g.check)
 		offer(t.is(patcher.RetriesOn) && t.patched() && !t.pluginCurrent(), msg.T("Keep retries on after updates, with the plugin", "加装插件，让重试在更新后依然有效"),
 			func(t *target) ending { return g.offerPlugin(t) })
-		offer(t.patched() || t.plugged() || len(t.report.Packages) > 0, t.undoLabel(), g.undo, t.whomUndoTouches()...)
+		offer(t.patched() || t.plugged() || t.patient || len(t.report.Packages) > 0, t.undoLabel(), g.undo, t.whomUndoTouches()...)
 		offer(true, msg.T("See what retries did in the last %d days", "查看最近 %d 天重试的效果", patcher.DefaultDays), g.history)
+		offer(!t.off(), waitLonger, g.patience)
 	}
 	offer(true, msg.T("Choose another DSH", "选择另一个 DSH"), func(*target) ending { return g.pick(g.search()) })
 	return g.menu(msg.T("What would you like to do?", "你想做什么？"), append(choices, g.otherLanguage(func() ending { return g.home(t) }))...)

@@ -52,30 +52,22 @@ type computer struct {
 func newComputer(t *testing.T) *computer {
 	t.Parallel()
 	home, err := filepath.EvalSymlinks(t.TempDir())
-	c := &computer{T: t, home: home}
-	c.check(err)
-	return c
-}
-
-func (c *computer) check(err error) {
-	c.Helper()
-	if err != nil {
-		c.Fatal(err)
-	}
+	fixtures.Check(t, err)
+	return &computer{T: t, home: home}
 }
 
 // install makes an install that the guide finds.
 func (c *computer) install(name string, sample fixtures.Sample) string {
 	root := filepath.Join(c.home, name)
 	sample.StandIn = !sample.Runnable
-	c.check(sample.Build(root))
+	fixtures.Check(c, sample.Build(root))
 	c.found = append(c.found, root)
 	return root
 }
 
 func (c *computer) command(args ...string) *exec.Cmd {
 	self, err := os.Executable()
-	c.check(err)
+	fixtures.Check(c, err)
 	cmd := exec.Command(self, args...)
 	cmd.Dir = c.home
 	cmd.Env = append([]string{"HOME=" + c.home, "PATH=" + c.home, "LANG=en_US.UTF-8", "DSH_HOME=" + filepath.Join(c.home, "dsh-home"),
@@ -106,7 +98,7 @@ func (c *computer) holds(root string, patch, plugin bool, flags ...string) {
 // write puts a file in DSH's home.
 func (c *computer) write(name, text string) {
 	name = filepath.Join(c.home, "dsh-home", name)
-	c.check(cmp.Or(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644)))
+	fixtures.Check(c, cmp.Or(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644)))
 }
 
 // answer waits for a menu that shows each text in turn, then types keys and Enter.
@@ -198,7 +190,7 @@ func TestProgressAndTheRealTest(t *testing.T) {
 func TestPluginInAnotherHome(t *testing.T) {
 	c := newComputer(t)
 	root, home := c.install("dsh", fixtures.Sample{Layout: fixtures.NPM}), filepath.Join(c.home, "别处")
-	c.check(os.MkdirAll(filepath.Join(home, "profiles"), 0o755))
+	fixtures.Check(c, os.MkdirAll(filepath.Join(home, "profiles"), 0o755))
 	term := c.guide()
 	answer(term, "")
 	answer(term, "", keep)
@@ -233,7 +225,7 @@ func TestAsksBeforeUsingATypedFolderThatHoldsNoSettings(t *testing.T) {
 // both makes an install with the patch and the plugin, and returns its home.
 func (c *computer) both() (root, home string) {
 	root, home = c.install("dsh", fixtures.Sample{Layout: fixtures.NPM}), filepath.Join(c.home, "dsh-home")
-	c.check(cmp.Or(os.MkdirAll(filepath.Join(home, "profiles", "web"), 0o755),
+	fixtures.Check(c, cmp.Or(os.MkdirAll(filepath.Join(home, "profiles", "web"), 0o755),
 		c.command("apply", "--no-test", root).Run(), c.command("apply", "--no-test", "--route=plugin", root).Run()))
 	return root, home
 }
@@ -242,7 +234,7 @@ func TestUndoSaysWhatItCouldNotTakeOut(t *testing.T) {
 	c := newComputer(t)
 	root, home := c.both()
 	rows, shared := filepath.Join(home, "cordis.patch.yml"), filepath.Join(c.home, "shared.yml")
-	c.check(cmp.Or(os.Rename(rows, shared), os.Symlink(shared, rows)))
+	fixtures.Check(c, cmp.Or(os.Rename(rows, shared), os.Symlink(shared, rows)))
 	term := c.guide()
 	answer(term, "2", "2 Undo")
 	term.Expect("is a link", "-----", "The patch is undone, but the plugin is still there: replace the link")
@@ -262,7 +254,7 @@ func TestBringsUpToDateWhatIsThere(t *testing.T) {
 				extract = stored.Second.Patched
 			}
 			home := filepath.Join(c.home, "dsh-home")
-			c.check(cmp.Or(extract("archive", root), stored.Second.Plugin(home)))
+			fixtures.Check(c, cmp.Or(extract("archive", root), stored.Second.Plugin(home)))
 			term := c.guide(root, "--home", home)
 			answer(term, "", "1 Bring retries up to date")
 			term.Expect(done, "stay on when DSH updates")
@@ -275,7 +267,7 @@ func TestBringsUpToDateWhatIsThere(t *testing.T) {
 func TestBrokenPluginBehindThePatchIsOfferedAgain(t *testing.T) {
 	c := newComputer(t)
 	root, home := c.both()
-	c.check(os.Remove(filepath.Join(home, "retry-five/plugin.mjs")))
+	fixtures.Check(c, os.Remove(filepath.Join(home, "retry-five/plugin.mjs")))
 	term := c.guide()
 	answer(term, "2", "Retries are in force: the files are patched", "2 Keep retries on after updates")
 	answer(term, "", "1 Yes, add the plugin")
@@ -287,7 +279,7 @@ func TestBrokenPluginBehindThePatchIsOfferedAgain(t *testing.T) {
 func TestAppImageIsCheckedInTheHomeThatIsTyped(t *testing.T) {
 	c := newComputer(t)
 	app, home := filepath.Join(c.home, "DSH.AppImage"), filepath.Join(c.home, "elsewhere")
-	c.check(cmp.Or(os.WriteFile(app, nil, 0o755), os.Mkdir(home, 0o755)))
+	fixtures.Check(c, cmp.Or(os.WriteFile(app, nil, 0o755), os.Mkdir(home, 0o755)))
 	c.env = []string{"DSH_HOME="}
 	term := c.guide(app)
 	answer(term, "2", "only the plugin can serve it", "2 Check")
@@ -299,7 +291,7 @@ func TestAppImageIsCheckedInTheHomeThatIsTyped(t *testing.T) {
 	term.Expect("Not tested", done)
 	term.Exit(0)
 	c.env = []string{"DSH_HOME=" + home}
-	c.check(c.command("status", "--route=plugin", app).Run())
+	fixtures.Check(c, c.command("status", "--route=plugin", app).Run())
 }
 
 func TestOffersThePluginForAPinnedApp(t *testing.T) {
@@ -318,11 +310,11 @@ func TestNoPermission(t *testing.T) {
 	c := newComputer(t)
 	root := c.install("DSH", fixtures.Sample{})
 	cmd, resources := c.command("guide", "--lang=en"), filepath.Join(root, "resources")
-	c.check(os.Chmod(resources, 0o555))
-	t.Cleanup(func() { c.check(os.Chmod(resources, 0o755)) })
+	fixtures.Check(c, os.Chmod(resources, 0o555))
+	t.Cleanup(func() { fixtures.Check(c, os.Chmod(resources, 0o755)) })
 	if os.Geteuid() == 0 { // who may write anywhere
 		copied := filepath.Join(c.home, "program")
-		c.check(cmp.Or(exec.Command("cp", cmd.Path, copied).Run(), os.Chmod(filepath.Dir(c.home), 0o755)))
+		fixtures.Check(c, cmp.Or(exec.Command("cp", cmd.Path, copied).Run(), os.Chmod(filepath.Dir(c.home), 0o755)))
 		cmd.Path, cmd.SysProcAttr = copied, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	}
 	term := ptytest.Start(t, cmd)
@@ -336,7 +328,7 @@ func TestNoPermission(t *testing.T) {
 func TestReleaseThatDoesNotFit(t *testing.T) {
 	c := newComputer(t)
 	root := c.install("dsh", fixtures.Sample{Layout: fixtures.NPM})
-	c.check(os.WriteFile(filepath.Join(root, "node_modules/@deepseek-ai/dsh-agent-loop/lib/index.js"), []byte("export {}\n"), 0o644))
+	fixtures.Check(c, os.WriteFile(filepath.Join(root, "node_modules/@deepseek-ai/dsh-agent-loop/lib/index.js"), []byte("export {}\n"), 0o644))
 	term := c.guide()
 	answer(term, "")
 	answer(term, "2", "do not fit this release", "1 Yes, add the plugin", "2 Show a report")
@@ -348,7 +340,7 @@ func TestDoesNotSayDoneWhileRetriesAreDisabled(t *testing.T) {
 	c := newComputer(t)
 	c.install("dsh", fixtures.Sample{Layout: fixtures.NPM})
 	home := filepath.Join(c.home, "dsh-home")
-	c.check(cmp.Or(os.Mkdir(home, 0o755), os.WriteFile(filepath.Join(home, "cordis.patch.yml"), []byte("- {id: llm-retry, disabled: true}\n"), 0o644)))
+	fixtures.Check(c, cmp.Or(os.Mkdir(home, 0o755), os.WriteFile(filepath.Join(home, "cordis.patch.yml"), []byte("- {id: llm-retry, disabled: true}\n"), 0o644)))
 	term := c.guide()
 	answer(term, "")
 	term.Expect("-----", "Retries are not in force", "remove the row")
@@ -362,7 +354,7 @@ func TestSeveralInstalls(t *testing.T) {
 	first := c.install("one", fixtures.Sample{Version: "1.0.0"})
 	second := c.install("two\x1b[2J", fixtures.Sample{Version: "2.0.0"})
 	broken := c.install("three", fixtures.Sample{})
-	c.check(cmp.Or(c.command("apply", "--no-test", first).Run(), os.WriteFile(filepath.Join(broken, "resources/app.asar"), nil, 0o644)))
+	fixtures.Check(c, cmp.Or(c.command("apply", "--no-test", first).Run(), os.WriteFile(filepath.Join(broken, "resources/app.asar"), nil, 0o644)))
 	term := c.guide()
 	answer(term, "9", "1 DSH Desktop 1.0.0: Retries are in force", first, "2 DSH Desktop 2.0.0: Retries are not in force", `two\x1b[2J`, broken)
 	answer(term, "２", "not in the list") // as a Chinese input method types it
@@ -419,7 +411,7 @@ func (c *computer) running() (root string, app *exec.Cmd) {
 	}
 	root = c.install("DSH", fixtures.Sample{Host: true})
 	app = exec.CommandContext(c.Context(), filepath.Join(root, "dsh-desktop"), "600")
-	c.check(cmp.Or(exec.Command("cp", "/bin/sleep", app.Path).Run(), app.Start()))
+	fixtures.Check(c, cmp.Or(exec.Command("cp", "/bin/sleep", app.Path).Run(), app.Start()))
 	return root, app
 }
 
@@ -449,7 +441,7 @@ func TestWaitsForTheAppToBeQuit(t *testing.T) {
 
 	term = waiting()
 	c.holds(root, false, false)
-	c.check(app.Process.Kill())
+	fixtures.Check(c, app.Process.Kill())
 	_ = app.Wait()
 	answer(term, "2", keep)
 	term.Expect(done)
@@ -499,7 +491,7 @@ func TestDoubleClickAndDrop(t *testing.T) {
 	c.found = c.found[:1]
 	dir := filepath.Join(c.home, "下载 it's here")
 	launcher := filepath.Join(dir, "Guide.command")
-	c.check(cmp.Or(os.Mkdir(dir, 0o755), os.Symlink(c.command().Path, filepath.Join(dir, "dsh-retry-five")),
+	fixtures.Check(c, cmp.Or(os.Mkdir(dir, 0o755), os.Symlink(c.command().Path, filepath.Join(dir, "dsh-retry-five")),
 		os.Symlink(filepath.Join(fixtures.Checkout(), "devtools/release/Guide.command"), launcher)))
 	c.env = []string{"PATH=/usr/bin:/bin"}
 

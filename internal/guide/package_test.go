@@ -14,7 +14,7 @@ import (
 func (c *computer) addPackage(on bool) (root string) {
 	bundles := map[bool]string{true: `"dsh-retry-five"`}[on]
 	c.write("profiles/web/package.json", `{"dependencies": {"dsh-retry-five": "file:/p.tgz"}, "dsh": {"profile": {"bundles": [`+bundles+`]}}}`)
-	c.check(os.CopyFS(filepath.Join(c.home, "dsh-home/profiles/web/node_modules/dsh-retry-five"), os.DirFS(filepath.Join(fixtures.Checkout(), "plugin"))))
+	fixtures.Check(c, os.CopyFS(filepath.Join(c.home, "dsh-home/profiles/web/node_modules/dsh-retry-five"), os.DirFS(filepath.Join(fixtures.Checkout(), "plugin"))))
 	return c.install("dsh", fixtures.Sample{Layout: fixtures.NPM})
 }
 
@@ -33,7 +33,7 @@ func TestSeesThePackageAndLeavesItToDSH(t *testing.T) {
 	term.Exit(0)
 	fixtures.Snapshot(t, c.home).MustEqual(t, "the computer", before)
 
-	c.check(c.command("apply", "--no-test", root).Run())
+	fixtures.Check(c, c.command("apply", "--no-test", root).Run())
 	term = c.guide()
 	answer(term, "3", "3 Undo: take out the patch")
 	term.Expect(`Undone, but the package is still switched on in profile "web"`, "Plugins page")
@@ -52,7 +52,7 @@ func TestSeesAPackageThatIsSwitchedOff(t *testing.T) {
 func TestSaysHowToUpgradeAnOlderPackage(t *testing.T) {
 	c := newComputer(t)
 	root := c.addPackage(true)
-	c.write("profiles/web/node_modules/dsh-retry-five/package.json", `{"name": "dsh-retry-five", "version": "0.9.0"}`)
+	c.write("profiles/web/node_modules/dsh-retry-five/package.json", `{"name": "dsh-retry-five", "version": "0.9.0", "dsh": {"bundle": {"patch": "./cordis.patch.yml"}}}`)
 	c.write("profiles/web/node_modules/dsh-retry-five/plugin.mjs", "export function apply() {}\n")
 	term := c.guide()
 	answer(term, "", `an older version of the package dsh-retry-five is switched on in profile "web"`, "1 Bring retries up to date")

@@ -58,7 +58,7 @@ func (g *guide) addPlugin(t *target) ending {
 		if err != nil {
 			return g.failure(t, err)
 		}
-		return g.turnedOn(report)
+		return g.turnedOn(t, report)
 	}
 	switch r, err := patcher.StatusWith(t.root, g.by(patcher.Plugin)); {
 	case err != nil && refusal(err).Code == "home-needed":

@@ -21,6 +21,8 @@ type target struct {
 	report *patcher.Report
 	// obstacle is why its files cannot be read, if so.
 	obstacle error
+	// patient reports whether its home holds a patience file.
+	patient bool
 }
 
 func (g *guide) look(root string) *target {
@@ -31,6 +33,9 @@ func (g *guide) look(root string) *target {
 		if t.report, err = patcher.StatusWith(root, g.by(patcher.Plugin)); err != nil {
 			t.report = &patcher.Report{} // the plugin's own screen asks what is missing
 		}
+	}
+	if setting, err := patcher.Patience(root, g.options); err == nil {
+		t.patient = setting.Exists
 	}
 	return t
 }
@@ -60,8 +65,10 @@ func (t *target) onlyIdlePackage() bool {
 func (t *target) patched() bool { return t.report.HoldsPatch }
 
 // plugged reports whether any of the plugin is in its home.
-func (t *target) plugged() bool {
-	return t.report.Plugin != nil && t.report.Plugin.State != patcher.PluginAbsent
+func (t *target) plugged() bool { return hasPlugin(t.report) }
+
+func hasPlugin(r *patcher.Report) bool {
+	return r.Plugin != nil && r.Plugin.State != patcher.PluginAbsent
 }
 
 // pluginCurrent reports whether the home holds the whole of this program's plugin.

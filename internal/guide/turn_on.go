@@ -57,12 +57,12 @@ func (g *guide) patch(t *target) ending {
 		report, err := g.work(msg.T("Patching", "打补丁"), patcher.Apply, t, patcher.Auto)
 		switch {
 		case err == nil:
-			return g.keep(g.look(t.root), g.turnedOn(report))
+			return g.keep(g.look(t.root), g.turnedOn(t, report))
 		case !patcher.PluginSolves(err):
 			return g.failure(t, err)
 		}
 		g.say(msg.T("The app cannot be patched: %s.", "无法给应用打补丁：%s。", refusal(err).Cause))
-		if _, ok := remedies[refusal(err).Code]; !ok {
+		if code := refusal(err).Code; code != "no-permission" && code != "read-only" {
 			return g.offerPlugin(t)
 		}
 		return g.offerPlugin(t, choice{label: msg.T("Tell me how to patch it all the same", "告诉我怎样才能打补丁"), then: func() ending { return failed(err) }})
@@ -78,7 +78,7 @@ func (g *guide) patch(t *target) ending {
 		}})
 }
 
-func (g *guide) turnedOn(r *patcher.Report) ending {
+func (g *guide) turnedOn(t *target, r *patcher.Report) ending {
 	g.tested(r.Test)
 	g.notes(r)
 	done := msg.T("Done: retries are on, and you can use DSH as usual.", "完成：重试已开启，照常使用 DSH 即可。")
@@ -90,6 +90,7 @@ func (g *guide) turnedOn(r *patcher.Report) ending {
 	case r.Running || r.Route == patcher.Plugin && len(r.Modules) == 0:
 		done = msg.T("Done: retries are on once you quit DSH completely and start it again.", "完成：完全退出 DSH 再重新打开后，重试即可生效。")
 	}
+	g.record(t, r)
 	// No plugin counts as in force until DSH has been restarted.
 	if p := r.Plugin; p != nil && (p.InForce || p.State == patcher.PluginInstalled && r.Retries.State == patcher.RetriesRestart) {
 		done = join(done, msg.T("They stay on when DSH updates.", "DSH 更新后依然有效。"))

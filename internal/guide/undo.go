@@ -15,24 +15,29 @@ func (t *target) undoLabel() msg.Text {
 		return msg.T("Undo: take out the patch", "撤销：去掉补丁")
 	case t.plugged():
 		return msg.T("Undo: take out the plugin", "撤销：去掉插件")
+	case t.patient:
+		return msg.T("Undo: go back to the default waits", "撤销：恢复默认的等待时间")
 	}
 	return msg.T("Tell me how to remove the package", "告诉我怎样移除插件包")
 }
 
-func (t *target) whomUndoTouches() []msg.Text {
-	if !t.plugged() {
-		return nil
+func (t *target) whomUndoTouches() (details []msg.Text) {
+	if t.plugged() {
+		details = append(details, msg.T("The plugin goes for every DSH that shares this home.", "共用这个 DSH 数据目录的所有 DSH 都将不再有此插件。"))
 	}
-	return []msg.Text{msg.T("The plugin goes for every DSH that shares this home.", "共用这个 DSH 数据目录的所有 DSH 都将不再有此插件。")}
+	if t.patient {
+		details = append(details, msg.T("The setting for longer waits is removed from this home.", "会从这个 DSH 数据目录中删除耐心等待的设置。"))
+	}
+	return details
 }
 
-// undo takes out the patch and then the plugin. The patch comes first, since
+// undo takes out the patch, the plugin and the patience. The patch comes first, since
 // it may have to wait for DSH, and a person who gives up then has lost nothing.
 func (g *guide) undo(t *target) ending {
-	if !t.patched() && !t.plugged() {
+	if !t.patched() && !t.plugged() && !t.patient {
 		return ending{text: uninstall, unchanged: true}
 	}
-	var report *patcher.Report
+	report := t.report
 	var err error
 	if t.patched() {
 		if report, err = g.work(msg.T("Taking out the patch", "去掉补丁"), patcher.Restore, t, patcher.Auto); err != nil {
@@ -51,6 +56,11 @@ func (g *guide) undo(t *target) ending {
 			return end
 		}
 		g.notes(report)
+	}
+	if t.patient {
+		if _, err := patcher.SetPatience(g.ctx, t.root, 0, g.options); err != nil {
+			return ending{text: g.failure(t, err).words(msg.T("Only the setting for longer waits is left", "只有耐心等待的设置未能删除")), failed: true}
+		}
 	}
 	if on := profilesOn(report); len(on) > 0 {
 		return ending{text: msg.T("Undone, but the package is still switched on in profile %s: %s.", "已撤销，但插件包在 profile %s 中仍处于启用状态：%s。", strings.Join(on, ", "), uninstall)}

@@ -113,11 +113,11 @@ func Bridged(minutes int) (sum time.Duration) {
 	return sum
 }
 
-// Outage words [Bridged], rounded down: "15 seconds", "1 minute" or "10 minutes".
+// Outage words [Bridged], rounded: "16 seconds", "1 minute" or "10 minutes".
 func Outage(minutes int) msg.Text {
 	switch minutes {
 	case 0:
-		return msg.T("%d seconds", "%d 秒", Bridged(0)/time.Second)
+		return msg.T("%d seconds", "%d 秒", Bridged(0).Round(time.Second)/time.Second)
 	case 1:
 		return msg.T("1 minute", "1 分钟")
 	}

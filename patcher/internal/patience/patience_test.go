@@ -87,7 +87,7 @@ func TestJavaScriptAgrees(t *testing.T) {
 
 func TestWaits(t *testing.T) {
 	for minutes, want := range map[int]string{
-		0:   "[500ms 1s 2s 4s 8s] 15.5s 15 seconds",
+		0:   "[500ms 1s 2s 4s 8s] 15.5s 16 seconds",
 		1:   "[500ms 5s 6s 18s 36s] 1m5.5s 1 minute",
 		10:  "[500ms 5s 1m0s 3m0s 6m0s] 10m5.5s 10 minutes",
 		120: "[500ms 5s 12m0s 36m0s 1h12m0s] 2h0m5.5s 120 minutes",
