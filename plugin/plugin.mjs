@@ -175,38 +175,41 @@ async function retryFiveDecide(ctx, step, failed, payload, ways) {
   const waiting = switched ? usual : { ...usual, patienceMinutes, last: last && !taken };
   return ways.retry(retryFiveOurs(payload, waiting), async () => action);
 }
-const retryFiveCopies = ["retry-five", "dsh-retry-five"];
 const retryFiveSeen = { since: Date.now(), stream: false, guard: false, wire: false };
 const retryFiveAnnounced = /* @__PURE__ */ new WeakMap();
 function retryFiveWhere(agent) {
   return retryFiveTry(() => retryFivePrivate.at(agent)) ?? retryFiveAnnounced.get(agent);
 }
 function retryFiveLayers(ctx, copy, outermost, ...more) {
+  const first = { prepend: true, global: true };
   const mounts = [
     ...more,
     () => ctx.on("llm/stream", (request, next) => {
       retryFiveSeen.stream = true;
+      keepPlaces();
       return outermost(request, next);
-    }, { prepend: true, global: true }),
+    }, first),
     () => ctx.on("llm/stream", (request, next) => retryFiveAtAdapter(ctx, request, next), { global: true })
   ];
   let mounted = mounts.map(retryFiveTry);
-  let moving = false;
-  retryFiveTry(() => retryFivePrivate.onListener(ctx, (event, plugin) => {
-    if (moving || retryFiveCopies.includes(plugin) || event !== "llm/stream" && event !== "agent/request-error") return;
-    moving = true;
-    queueMicrotask(() => {
-      for (const unmount of mounted) retryFiveTry(() => unmount?.());
-      mounted = mounts.map(retryFiveTry);
-      moving = false;
-    });
+  let moved = false;
+  function keepPlaces() {
+    if (!moved) return;
+    for (const unmount of mounted) retryFiveTry(() => unmount?.());
+    mounted = mounts.map(retryFiveTry);
+    moved = false;
+  }
+  retryFiveTry(() => retryFivePrivate.onListener(ctx, (event) => {
+    moved ||= event === "llm/stream" || event === "agent/request-error";
   }));
-  retryFiveTry(() => retryFiveListen(ctx));
-  retryFiveTry(() => ctx.on("dsh-retry-five/copies", (copies) => void copies.push(copy), { global: true }));
   retryFiveTry(() => ctx.on("agent/pre-step", ({ agent, turn, step, signal }, next) => {
     retryFiveTry(() => retryFiveAnnounced.set(agent, { turn, step, signal }));
+    keepPlaces();
     return next();
-  }, { prepend: true, global: true }));
+  }, first));
+  retryFiveTry(() => retryFiveListen(ctx));
+  retryFiveTry(() => ctx.on("dsh-retry-five/copies", (copies) => void copies.push(copy), { global: true }));
+  return keepPlaces;
 }
 const retryFiveWires = new Map(
   [void 0, "compaction"].map((purpose) => [purpose, /* @__PURE__ */ new WeakMap()])
@@ -656,6 +659,7 @@ function retryFiveMayPass(failure, seenStatus) {
   if (lasting.test(failure.code) || /(余额|额度)(不足|已?用[尽完])/.test(failure.message)) return false;
   return status < 400 || status >= 500 || status === 408 || status === 429;
 }
+const retryFiveCopies = ["retry-five", "dsh-retry-five"];
 function retryFiveListener(ctx) {
   return retryFiveTry(() => retryFivePrivate.hooks(ctx, "agent/request-error", "llm-retry")[0]?.callback);
 }
@@ -797,7 +801,7 @@ function retryFiveCommand(ctx, atWork) {
   });
 }
 export const name = "dsh-retry-five";
-function retryFiveHeart(ctx, takes) {
+function retryFiveHeart(ctx, takes, after) {
   const handedOn = /* @__PURE__ */ Symbol.for("dsh-retry-five");
   const heart = async function(payload, next) {
     if (handedOn in payload || !takes(payload)) return next();
@@ -806,7 +810,7 @@ function retryFiveHeart(ctx, takes) {
     return retryFiveRecover(payload.agent, payload, (step, failed) => retryFiveDecide(ctx, step, failed, payload, {
       offer: (ours, otherwise) => dispatch(ours ?? spent, otherwise),
       retry: async (ours, otherwise) => retryFiveListener(ctx)?.({ ...payload, ...ours }, otherwise) ?? dispatch(ours, otherwise)
-    }));
+    })).finally(after);
   };
   return heart;
 }
@@ -834,8 +838,8 @@ export function apply(ctx) {
   const heart = retryFiveHeart(ctx, (payload) => {
     if ("origin" in payload) rivals.patched(payload.agent);
     return !("origin" in payload) && (retryFiveFailed.has(payload.agent) || Boolean(retryFiveTry(() => works(payload.agent))));
-  });
-  retryFiveLayers(ctx, own, (request, next) => {
+  }, () => keepPlaces());
+  const keepPlaces = retryFiveLayers(ctx, own, (request, next) => {
     const agent = retryFiveTry(() => request.sessionId && ctx.get("agents")?.get(request.sessionId));
     if (!agent) return next();
     if (retryFiveIsSummary(request)) return retryFiveTry(() => works(agent)) ? retryFiveSummary(ctx, request, next) : next();

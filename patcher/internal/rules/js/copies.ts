@@ -1,6 +1,9 @@
 // Which copy of our code is at work. Several may share one DSH: the patch, the
 // plugin in the home and the package, each of any age. The first of those is.
 
+/** The names of the plugin in a home and of the package, in the order in which they take the work. */
+const retryFiveCopies = ['retry-five', 'dsh-retry-five']
+
 /** Returns llm-retry's listener, if it can be found. */
 function retryFiveListener(ctx: RetryFiveContext) {
   return retryFiveTry(() => retryFivePrivate.hooks(ctx, 'agent/request-error', 'llm-retry')[0]?.callback)

@@ -1,9 +1,6 @@
 // Mounts what lies on top of the retries, for the patch and the plugin alike.
 // A listener that a release does not take costs only its own layer.
 
-/** The names of the plugin in a home and of the package, in the order in which they take the work. The patch goes before both. */
-const retryFiveCopies = ['retry-five', 'dsh-retry-five']
-
 /** What this copy has seen at work, since it started or last left a request to another copy. */
 const retryFiveSeen = { since: Date.now(), stream: false, guard: false, wire: false }
 
@@ -20,38 +17,40 @@ function retryFiveWhere(agent: object): RetryFiveAt | undefined {
 
 /**
  * Mounts the layers. `outermost` gets each model request before any middleware, and `more` mounts further listeners.
- * Plugins start in no fixed order, so all are mounted again whenever another plugin adds one for the same events.
+ * Plugins start in no fixed order, so before each step the listeners go back to their places if another plugin
+ * has added one. Returns the function that does so, for use between attempts.
  */
 function retryFiveLayers(
   ctx: RetryFiveContext,
   copy: RetryFiveCopy,
   outermost: (request: RetryFiveRequest, next: () => RetryFiveStream) => RetryFiveStream,
   ...more: (() => () => unknown)[]
-): void {
+): () => void {
+  const first = { prepend: true, global: true }
   const mounts = [
     ...more,
     () => ctx.on('llm/stream', (request, next) => {
       retryFiveSeen.stream = true
+      keepPlaces()
       return outermost(request, next)
-    }, { prepend: true, global: true }),
+    }, first),
     () => ctx.on('llm/stream', (request, next) => retryFiveAtAdapter(ctx, request, next), { global: true }),
   ]
   let mounted = mounts.map(retryFiveTry)
-  let moving = false
-  retryFiveTry(() => retryFivePrivate.onListener(ctx, (event, plugin) => {
-    if (moving || retryFiveCopies.includes(plugin) || (event !== 'llm/stream' && event !== 'agent/request-error')) return
-    moving = true
-    queueMicrotask(() => {
-      for (const unmount of mounted) retryFiveTry(() => unmount?.())
-      mounted = mounts.map(retryFiveTry)
-      moving = false
-    })
-  }))
-
-  retryFiveTry(() => retryFiveListen(ctx))
-  retryFiveTry(() => ctx.on('dsh-retry-five/copies' as any, (copies: RetryFiveCopy[]) => void copies.push(copy), { global: true }))
+  let moved = false
+  function keepPlaces(): void {
+    if (!moved) return
+    for (const unmount of mounted) retryFiveTry(() => unmount?.())
+    mounted = mounts.map(retryFiveTry)
+    moved = false
+  }
+  retryFiveTry(() => retryFivePrivate.onListener(ctx, event => { moved ||= event === 'llm/stream' || event === 'agent/request-error' }))
   retryFiveTry(() => ctx.on('agent/pre-step', ({ agent, turn, step, signal }, next) => {
     retryFiveTry(() => retryFiveAnnounced.set(agent, { turn, step, signal }))
+    keepPlaces()
     return next()
-  }, { prepend: true, global: true }))
+  }, first))
+  retryFiveTry(() => retryFiveListen(ctx))
+  retryFiveTry(() => ctx.on('dsh-retry-five/copies' as any, (copies: RetryFiveCopy[]) => void copies.push(copy), { global: true }))
+  return keepPlaces
 }

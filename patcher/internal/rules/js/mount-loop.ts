@@ -1,15 +1,17 @@
 // For dsh-agent-loop: mounts the guard, the cap, the decision and the layers.
 
-/** The loop's plugins that have the layers, for as long as each lives. */
-const retryFiveLoops = new WeakSet<object>()
+/** By the loop's plugin, for as long as it lives: what keeps its listeners in place. */
+const retryFiveLoops = new WeakMap<object, () => void>()
 
+/** Mounts the layers once, and puts them in their places. */
 function retryFiveMount(ctx: RetryFiveContext): void {
   const { fiber } = ctx
-  if (retryFiveLoops.has(fiber)) return
-  retryFiveLoops.add(fiber)
-  ctx.effect(() => () => retryFiveLoops.delete(fiber))
-  retryFiveLayers(ctx, { name: 'patch', seen: retryFiveSeen }, (request, next) =>
-    retryFiveIsSummary(request) ? retryFiveSummary(ctx, request, next) : next())
+  if (!retryFiveLoops.has(fiber)) {
+    ctx.effect(() => () => retryFiveLoops.delete(fiber))
+    retryFiveLoops.set(fiber, retryFiveLayers(ctx, { name: 'patch', seen: retryFiveSeen }, (request, next) =>
+      retryFiveIsSummary(request) ? retryFiveSummary(ctx, request, next) : next()))
+  }
+  retryFiveLoops.get(fiber)?.()
 }
 
 // A conversation may ask for a summary before any request, so a patched llm-retry tells of each new agent.

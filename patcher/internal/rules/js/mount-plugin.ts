@@ -3,8 +3,8 @@
 
 export const name = 'retry-five'
 
-/** Returns the listener that is the heart. `takes` says whether this copy deals with a failure. */
-function retryFiveHeart(ctx: RetryFiveContext, takes: (payload: { agent: object }) => boolean) {
+/** Returns the listener that is the heart. `takes` says whether this copy deals with a failure, and `after` is called once it has. */
+function retryFiveHeart(ctx: RetryFiveContext, takes: (payload: { agent: object }) => boolean, after: () => void) {
   /** Marks, for every copy, the payloads that we dispatch ourselves. DSH does not promise that its own can be changed. */
   const handedOn = Symbol.for('dsh-retry-five')
   const heart: import('@deepseek-ai/cordis').Events['agent/request-error'] = async function (payload, next) {
@@ -16,7 +16,7 @@ function retryFiveHeart(ctx: RetryFiveContext, takes: (payload: { agent: object 
     return retryFiveRecover(payload.agent, payload, (step, failed) => retryFiveDecide(ctx, step, failed, payload, {
       offer: (ours, otherwise) => dispatch(ours ?? spent, otherwise),
       retry: async (ours, otherwise) => retryFiveListener(ctx)?.({ ...payload, ...ours }, otherwise) ?? dispatch(ours, otherwise),
-    }))
+    })).finally(after)
   }
   return heart
 }
@@ -49,8 +49,8 @@ export function apply(ctx: RetryFiveContext): void {
   const heart = retryFiveHeart(ctx, payload => {
     if ('origin' in payload) rivals.patched(payload.agent)
     return !('origin' in payload) && (retryFiveFailed.has(payload.agent) || Boolean(retryFiveTry(() => works(payload.agent))))
-  })
-  retryFiveLayers(ctx, own, (request, next) => {
+  }, () => keepPlaces())
+  const keepPlaces = retryFiveLayers(ctx, own, (request, next) => {
     const agent = retryFiveTry(() => request.sessionId && ctx.get('agents')?.get(request.sessionId))
     if (!agent) return next()
     if (retryFiveIsSummary(request)) return retryFiveTry(() => works(agent)) ? retryFiveSummary(ctx, request, next) : next()

@@ -102,6 +102,22 @@ test('it listens to agent/request only beside an older copy, and takes over if t
   assert.equal(await turn(), '6 5 completed')
 })
 
+test('it gets along with a plugin that also keeps itself first', async t => {
+  const { ctx, turn } = await start(t, six)
+  let [moves, unmount] = [0, () => {}]
+  await ctx.plugin(own => void own.on('internal/listener', function (event) {
+    if (event !== 'llm/stream' || this.fiber.name !== plugin.name || ++moves > 100) return
+    queueMicrotask(() => {
+      unmount()
+      unmount = own.on('llm/stream', (_, next) => next(), { prepend: true, global: true })
+    })
+  }, { global: true }))
+  await ctx.plugin(plugin)
+  await clock.settle()
+  assert.ok(moves < 100, 'the two take turns without end')
+  assert.equal(await turn(), '6 5 completed')
+})
+
 const commands = true
 
 test('/retries says yes, counts, and tells how to go on', async t => {
