@@ -31,6 +31,10 @@ const retryFivePrivate = {
     const { dependencies, config } = retryFiveAdapter(ctx, provider);
     return (dependencies ?? config).options?.().streamIdleTimeoutMs;
   },
+  sendsLog(ctx, provider) {
+    const { dependencies, config } = retryFiveAdapter(ctx, provider);
+    return "prepareExtensions" in (dependencies ?? config);
+  },
   close(request) {
     if (request.destroy) request.destroy();
     else request.abort(new Error("The model stream timed out"));
@@ -485,7 +489,7 @@ async function* retryFiveGuard(ctx, agent, request, open, isOn) {
   const [wire, end] = retryFiveWatchWire(request);
   wire.quietMs = step.kept && Math.max(3e4, 2 * step.kept.tookMs);
   try {
-    const mended = step.upstream > 0 ? retryFiveMended(request) : void 0;
+    const mended = step.upstream > 0 ? retryFiveMended(ctx, request) : void 0;
     for await (const chunk of (mended && ctx.get("llm")?.stream(mended)) ?? open()) {
       retryFiveNote(read, chunk);
       const admitted = chunk.type === "finish" ? void 0 : check(() => follower.admit(chunk), chunk);
@@ -579,7 +583,7 @@ async function* retryFiveSummary(ctx, request, next) {
     const ms = retryFiveWait(waiting);
     await retryFiveSleep(ms === 500 * 2 ** (number - 1) && !waiting.hintMs ? ms * (0.9 + Math.random() / 5) : ms, signal);
     signal.throwIfAborted();
-    open = () => llm.stream(retryFiveMended(request) ?? { ...request });
+    open = () => llm.stream(retryFiveMended(ctx, request) ?? { ...request });
   }
 }
 const retryFiveMaxTimerMs = 2 ** 31 - 1;
@@ -620,16 +624,22 @@ async function* retryFiveUnlessHung(wire, idleMs, reads) {
   const message = `The model sent no content for ${Math.ceil(limitMs / 1e3)} s`;
   yield { type: "finish", reason: { kind: "error", failure: { message, code: "TIMEOUT" } } };
 }
-function retryFiveWellFormed(value) {
-  if (typeof value === "string") return value.replace(/\p{Surrogate}/gu, "�");
-  if (!Array.isArray(value) && (!value || Object.getPrototypeOf(value) !== Object.prototype)) return value;
-  const before = Object.entries(value);
-  const after = before.map(([key, part]) => [key, retryFiveWellFormed(part)]);
-  if (after.every(([, part], i) => Object.is(part, before[i]?.[1]))) return value;
-  return Array.isArray(value) ? after.map(([, part]) => part) : Object.fromEntries(after);
+const retryFiveHalf = /\p{Surrogate}/gu;
+function retryFiveHasHalf(value) {
+  if (typeof value === "string") return value.search(retryFiveHalf) >= 0;
+  const plain = Array.isArray(value) || value && Object.getPrototypeOf(value) === Object.prototype;
+  return Boolean(plain) && Object.values(value).some(retryFiveHasHalf);
 }
-function retryFiveMended(request) {
-  const mended = retryFiveTry(() => retryFiveWellFormed(request));
+function retryFiveWellFormed(value) {
+  if (!retryFiveHasHalf(value)) return value;
+  if (typeof value === "string") return value.replace(retryFiveHalf, "�");
+  if (Array.isArray(value)) return value.map(retryFiveWellFormed);
+  return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, retryFiveWellFormed(part)]));
+}
+function retryFiveMended(ctx, request) {
+  const { sessionId, ...anonymous } = request;
+  const logged = retryFiveTry(() => retryFivePrivate.sendsLog(ctx, request.provider) && retryFiveHasHalf(retryFivePrivate.events(sessionId && ctx.get("agents")?.get(sessionId))));
+  const mended = retryFiveTry(() => retryFiveWellFormed(logged ? anonymous : request));
   return mended === request ? void 0 : mended;
 }
 function retryFiveHear(asked, chunk) {
@@ -724,7 +734,7 @@ function retryFiveMissing(ctx, { seen }, events) {
 function retryFiveWaitsLine(patienceMinutes) {
   const seconds = [1, 2, 3, 4, 5].map((number) => retryFiveWait({ number, patienceMinutes }) / 1e3);
   const zh = `等待 ${seconds.join("、")} 秒`, en = `Waits: ${seconds.join(", ")} s`;
-  return patienceMinutes > 0 ? `${zh}，可撑过约 ${patienceMinutes} 分钟的故障。${en}, for an outage of about ${patienceMinutes} min.` : `${zh}。输入 /retries 10 可等 10 分钟。${en}. Type /retries 10 to wait for 10 minutes.`;
+  return patienceMinutes > 0 ? `${zh}，可撑过约 ${patienceMinutes} 分钟的故障。${en}, for an outage of about ${patienceMinutes} min.` : `${zh}。输入 /retries 10 可撑过 10 分钟的故障。${en}. Type /retries 10 to outlast an outage of 10 minutes.`;
 }
 function retryFiveReport(ctx, copy, agent) {
   if (!retryFiveHasRetry(ctx)) {

@@ -35,7 +35,7 @@ function retryFiveWaitsLine(patienceMinutes: number): string {
   const zh = `等待 ${seconds.join('、')} 秒`, en = `Waits: ${seconds.join(', ')} s`
   return patienceMinutes > 0
     ? `${zh}，可撑过约 ${patienceMinutes} 分钟的故障。${en}, for an outage of about ${patienceMinutes} min.`
-    : `${zh}。输入 /retries 10 可等 10 分钟。${en}. Type /retries 10 to wait for 10 minutes.`
+    : `${zh}。输入 /retries 10 可撑过 10 分钟的故障。${en}. Type /retries 10 to outlast an outage of 10 minutes.`
 }
 
 /** Says how retries stand. The chat shows only the start until it is unfolded. */

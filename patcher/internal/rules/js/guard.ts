@@ -39,7 +39,7 @@ async function* retryFiveGuard(
   const [wire, end] = retryFiveWatchWire(request)
   wire.quietMs = step.kept && Math.max(30_000, 2 * step.kept.tookMs)
   try {
-    const mended = step.upstream > 0 ? retryFiveMended(request) : undefined
+    const mended = step.upstream > 0 ? retryFiveMended(ctx, request) : undefined
     for await (const chunk of (mended && ctx.get('llm')?.stream(mended)) ?? open()) {
       retryFiveNote(read, chunk)
       const admitted = chunk.type === 'finish' ? undefined : check(() => follower.admit(chunk), chunk)

@@ -44,6 +44,12 @@ const retryFivePrivate = {
     return (dependencies ?? config).options?.().streamIdleTimeoutMs
   },
 
+  /** Whether a provider's adapter may send a conversation's log along, as DeepSeek's does. Otherwise half an emoji in that is not mended. */
+  sendsLog(ctx: RetryFiveContext, provider: string): boolean {
+    const { dependencies, config } = retryFiveAdapter(ctx, provider)
+    return 'prepareExtensions' in (dependencies ?? config)
+  },
+
   /** Closes a request of Node's or undici's. Otherwise the connection of a hung attempt stays open until its turn is stopped. */
   close(request: any): void {
     if (request.destroy) request.destroy()
@@ -98,7 +104,7 @@ const retryFivePrivate = {
     }, { global: true })
   },
 
-  /** A conversation's log. Otherwise /retries does not count its retries. */
+  /** A conversation's log. Otherwise /retries does not count its retries, and half an emoji in it is not seen. */
   events(agent: any): readonly RetryFiveEvent[] {
     return agent.session.snapshotEvents?.() ?? agent.session.events
   },

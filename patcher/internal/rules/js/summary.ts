@@ -81,6 +81,6 @@ async function* retryFiveSummary(
     await retryFiveSleep(ms === 500 * 2 ** (number - 1) && !waiting.hintMs ? ms * (0.9 + Math.random() / 5) : ms, signal)
     signal.throwIfAborted()
     // Later releases throw if next is called twice.
-    open = () => llm.stream(retryFiveMended(request) ?? { ...request })
+    open = () => llm.stream(retryFiveMended(ctx, request) ?? { ...request })
   }
 }

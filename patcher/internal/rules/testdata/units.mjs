@@ -169,8 +169,8 @@ table(words, [
 
 test('only a request with half an emoji is copied, and only that is changed', () => {
   const whole = { signal: new AbortController().signal, temperature: NaN, messages: [{ content: [{ text: '🟢 中' }], source: null }] }
-  assert.equal(plugin.retryFiveMended(whole), undefined)
-  const mended = plugin.retryFiveMended({ ...whole, system: '\udfe2', messages: [...whole.messages, { text: 'x\ud83d' }] })
+  assert.equal(plugin.retryFiveMended({}, whole), undefined)
+  const mended = plugin.retryFiveMended({}, { ...whole, system: '\udfe2', messages: [...whole.messages, { text: 'x\ud83d' }] })
   assert.deepEqual(mended, { ...whole, system: '\ufffd', messages: [...whole.messages, { text: 'x\ufffd' }] })
   assert.ok(mended.signal === whole.signal && mended.messages[0] === whole.messages[0])
 })

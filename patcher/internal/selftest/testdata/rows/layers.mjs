@@ -78,6 +78,10 @@ const summaries = {
 }
 
 const half = [{ type: 'text', text: `${PROMPT}\ud83d` }]
+const sendsItsLog = async ({ harness }) => {
+  await harness.mount('dsh-deepseek-llm-api-extensions')
+  await harness.mount('dsh-session-log-deepseek', { enabled: true })
+}
 const withIdle = idleMs => ({ provider: { streamIdleTimeoutMs: idleMs }, shorten: [2 * idleMs, 600_000] })
 const timedOutAfter = (...timeouts) => ({ clock, server }) =>
   (String(clock.timeouts) === String(timeouts) && server.dropped.length === timeouts.length) || `timeouts of [${clock.timeouts}] ms closed [${server.dropped}]`
@@ -94,6 +98,18 @@ const deepSeek = {
     check: ({ server: { requests: [first, second] }, events }) =>
       (first.replace('\\ud83d', '\ufffd') === second && JSON.stringify(events).includes('\\ud83d')) || 'more than the retry was changed',
   }),
+  // The summary has taken the half out of the messages, and the log still holds it.
+  'half-an-emoji-only-in-the-log': {
+    script: [strict(answer)], summaryScript: [strict(answer)], requests: 4, ends: 'completed',
+    setUp: trial => Promise.all([act.compaction(trial), sendsItsLog(trial)]),
+    instead: async ({ has }) => has('dsh-session-log-deepseek') ? undefined : { requests: 3, setUp: act.compaction },
+    async drive(trial) {
+      const agent = await trial.open()
+      await trial.say(agent, [...long, ...half])
+      await compactNow(trial, agent)
+      await trial.say(agent)
+    },
+  },
   'half-an-emoji-in-a-summary': {
     script: [answer], summaryScript: [strict(answer)], summaries: 2, requests: 1, ends: 'completed', setUp: act.compaction, check: wasCompacted,
     async drive(trial) {
