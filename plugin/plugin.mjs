@@ -179,12 +179,16 @@ async function retryFiveDecide(ctx, step, failed, payload, ways) {
   const waiting = switched ? usual : { ...usual, patienceMinutes, last: last && !taken };
   return ways.retry(retryFiveOurs(payload, waiting), async () => action);
 }
-const retryFiveSeen = { since: Date.now(), stream: false, guard: false, wire: false };
+const retryFiveSeen = { since: Date.now(), stream: false, guard: false, wire: false, noTimeout: false };
+function retryFiveSeeAnew() {
+  Object.assign(retryFiveSeen, { since: Date.now(), stream: false, guard: false, wire: false, noTimeout: false });
+}
 const retryFiveAnnounced = /* @__PURE__ */ new WeakMap();
 function retryFiveWhere(agent) {
   return retryFiveTry(() => retryFivePrivate.at(agent)) ?? retryFiveAnnounced.get(agent);
 }
 function retryFiveLayers(ctx, copy, outermost, ...more) {
+  retryFiveSeeAnew();
   const first = { prepend: true, global: true };
   const mounts = [
     ...more,
@@ -211,6 +215,7 @@ function retryFiveLayers(ctx, copy, outermost, ...more) {
     keepPlaces();
     return next();
   }, first));
+  retryFiveTry(() => ctx.on("tools/pre-execute", retryFiveRefuseBroken, first));
   retryFiveTry(() => retryFiveListen(ctx));
   retryFiveTry(() => ctx.on("dsh-retry-five/copies", (copies) => void copies.push(copy), { global: true }));
   return keepPlaces;
@@ -280,7 +285,9 @@ function retryFiveAtAdapter(ctx, request, next) {
   wire.messages = request.messages;
   wire.watched = retryFiveShows(wire) && Boolean(retryFiveTry(() => retryFivePrivate.isOwnAdapter(ctx, request.provider)));
   const reads = retryFiveReading.run(wire, () => next()[Symbol.asyncIterator]());
-  return retryFiveUnlessHung(wire, retryFiveTry(() => retryFivePrivate.idleTimeoutMs(ctx, request.provider)), {
+  const idleMs = retryFiveTry(() => retryFivePrivate.idleTimeoutMs(ctx, request.provider));
+  retryFiveSeen.noTimeout ||= !idleMs && /^deepseek-(official|account)$/.test(request.provider);
+  return retryFiveUnlessHung(wire, idleMs, {
     next: () => retryFiveReading.run(wire, () => reads.next()),
     return: async () => await reads.return?.() ?? { done: true, value: void 0 }
   });
@@ -350,7 +357,7 @@ function retryFiveLetters(json) {
 function retryFiveArguments(agent, id, streamed, finished) {
   if (streamed.trim() === "") return void 0;
   if (streamed.trim() === "{" && finished === "{}") return "unsure";
-  if (finished === "{}") return /^\s*(\{\s*\}|\[\s*\]|null|"")\s*$/.test(streamed) ? void 0 : "broken";
+  if (finished === "{}") return /^([\s{}[\]]*|null|"")$/.test(streamed.trim()) ? void 0 : "broken";
   if (retryFiveParses(streamed)) return void 0;
   if (!retryFiveParses(finished)) return "broken";
   const { bare, rest } = retryFiveScan(streamed);
@@ -363,6 +370,14 @@ function retryFiveArguments(agent, id, streamed, finished) {
   if (lacksOnlyItsBrace) return "unsure";
   if (!retryFiveParses(bare.replace(/,\s*(?=[\]}])/g, ""))) return "broken";
   return /^\s*[{,]\s*"/.test(rest) ? "unsure" : void 0;
+}
+const retryFiveBrokenCalls = /* @__PURE__ */ new WeakMap();
+function retryFiveNoteBroken(agent, id) {
+  retryFiveBrokenCalls.set(agent, (retryFiveBrokenCalls.get(agent) ?? /* @__PURE__ */ new Set()).add(id));
+}
+async function retryFiveRefuseBroken({ agent, callId, arguments: given }, next) {
+  const broken = retryFiveBrokenCalls.get(agent)?.delete(callId) && (typeof given !== "object" || Array.isArray(given));
+  return broken ? { kind: "deny", reason: "The arguments were cut short or are no JSON object. Write the call again." } : next();
 }
 const retryFiveUnnamed = "unnamed_tool";
 function retryFiveName(name2) {
@@ -403,6 +418,7 @@ function retryFiveFollow(agent) {
     const flaw = retryFiveArguments(agent, id, streamed, finished);
     if (flaw) reply.flawed ??= "a tool call whose arguments are cut or are no JSON";
     if (name2 === retryFiveUnnamed) reply.flawed ??= "a tool call with no name";
+    if (flaw === "broken") retryFiveNoteBroken(agent, id);
     return { id, name: name2, arguments: flaw === "broken" ? streamed : finished };
   }
   return {
@@ -566,8 +582,10 @@ async function* retryFiveSummary(ctx, request, next) {
   let open = next;
   for (let number = 1; ; number++) {
     const { chunks, wire, outcome } = await retryFiveReadSummary(request, open);
-    if (!llm || signal.aborted || outcome?.origin !== "upstream" || outcome.failure.code === "CONTEXT_WINDOW_EXCEEDED") return yield* chunks;
-    const { failure } = outcome;
+    if (outcome === void 0) return yield* chunks;
+    const { origin, failure } = outcome;
+    signal.throwIfAborted();
+    if (!llm || origin === "local" || failure.code === "CONTEXT_WINDOW_EXCEEDED") return yield retryFiveErrorFrame(failure);
     left -= wire.requests || 1;
     if (left <= 0) {
       if (!repairs) retryFiveSpentTurns.add(signal);
@@ -578,7 +596,7 @@ async function* retryFiveSummary(ctx, request, next) {
       hintMs: failure.providerRetryAfterMs,
       backoff: retryFiveTry(() => llm.providerRetryPolicy(provider)),
       patienceMinutes: repairs && retryFiveMayPass(failure, wire.status) ? retryFivePatience(ctx) : 0,
-      last: left === 1
+      last: repairs !== void 0 && left === 1
     };
     const ms = retryFiveWait(waiting);
     await retryFiveSleep(ms === 500 * 2 ** (number - 1) && !waiting.hintMs ? ms * (0.9 + Math.random() / 5) : ms, signal);
@@ -666,7 +684,8 @@ function retryFivePatience(ctx) {
 function retryFiveMayPass(failure, seenStatus) {
   const status = seenStatus || retryFiveStatus(failure) || 0;
   const lasting = /QUOTA|_(RESPONSE|REPLY|CONTENT|REFUSED)$|^(AUTH|FORBIDDEN|CONTEXT_WINDOW_EXCEEDED|INVALID_TOOL_ARGUMENTS)$/;
-  if (lasting.test(failure.code) || /(余额|额度)(不足|已?用[尽完])/.test(failure.message)) return false;
+  const said = /(余额|额度)(不足|已?用[尽完])|insufficient.(quota|balance|credit)|exceeded your current quota|(invalid|incorrect).api.key/i;
+  if (lasting.test(failure.code) || said.test(failure.message)) return false;
   return status < 400 || status >= 500 || status === 408 || status === 429;
 }
 const retryFiveCopies = ["retry-five", "dsh-retry-five"];
@@ -684,6 +703,7 @@ function retryFiveRivals(ctx, own) {
   function meet() {
     if (met) return;
     met = true;
+    retryFiveSeeAnew();
     ctx.on("agent/request", (_payload, next) => {
       heard = true;
       return next();
@@ -710,8 +730,7 @@ function retryFiveRivals(ctx, own) {
   };
 }
 const retryFiveLayerNames = {
-  guard: ["检查回复", "checks of replies"],
-  emoji: ["修复半个表情符号", "half an emoji"],
+  guard: ["检查回复、修复半个表情符号", "checks of replies, half an emoji"],
   wire: ["读取 Retry-After", "Retry-After"],
   summary: ["重试摘要", "summaries"],
   hang: ["卡住的连接", "hung streams"],
@@ -723,10 +742,9 @@ function retryFiveMissing(ctx, { seen }, events) {
   const tried = begun >= 0 && ["assistant/message", "llm/retry"].some((type) => since.includes(type, begun));
   const lacks = {
     guard: tried && !seen.guard,
-    emoji: tried && !seen.guard,
     wire: tried && !seen.wire,
     summary: tried && !seen.stream,
-    hang: tried && !(seen.stream && seen.guard),
+    hang: seen.noTimeout || tried && !(seen.stream && seen.guard),
     patience: retryFivePatienceFile(ctx) === void 0
   };
   return Object.entries(retryFiveLayerNames).flatMap(([layer, names]) => lacks[layer] ? [names] : []);
@@ -744,12 +762,18 @@ function retryFiveReport(ctx, copy, agent) {
       "Enable llm-retry in DSH's settings, with no config, and restart DSH. dsh-retry-five status names the file."
     ].join("\n") };
   }
-  const patienceMinutes = copy === "older" ? 0 : retryFivePatience(ctx);
+  const unheard = retryFiveTry(() => retryFivePrivate.hooks(ctx, "dsh-retry-five/retry", "llm-retry").length === 0);
+  if (copy !== "older" && copy.name === "patch" && unheard) {
+    return { kind: "error", text: [
+      "重试未生效：正在运行的 llm-retry 没有打补丁。Retries are off: the llm-retry that runs is not patched.",
+      "请运行 dsh-retry-five status 查看原因。Run dsh-retry-five status to see why."
+    ].join("\n") };
+  }
   const lines = ["重试已生效：最多 5 次。Retries are on: at most 5."];
   if (copy === "older") {
     lines.push("起作用的是较旧的副本，只等约 16 秒，请用新版 dsh-retry-five 升级它。An older copy is at work, and waits only about 16 s. Upgrade it with the new dsh-retry-five.");
   } else {
-    lines.push(retryFiveWaitsLine(patienceMinutes));
+    lines.push(retryFiveWaitsLine(retryFivePatience(ctx)));
   }
   const events = retryFiveTry(() => [...retryFivePrivate.events(agent)]);
   const missing = copy === "older" ? [] : retryFiveMissing(ctx, copy, events ?? []);
@@ -836,13 +860,11 @@ export function apply(ctx) {
   });
   let warned = false;
   function works(agent) {
-    if (rivals.atWork(agent) !== own) {
-      retryFiveSeen.since = Date.now();
-      return false;
-    }
-    if (retryFiveHasRetry(ctx)) return true;
-    if (!warned) console.warn("dsh-retry-five: llm-retry is not running in this DSH, so nothing is retried.");
-    warned = true;
+    const mine = rivals.atWork(agent) === own;
+    if (mine && retryFiveHasRetry(ctx)) return true;
+    retryFiveSeeAnew();
+    if (mine && !warned) console.warn("dsh-retry-five: llm-retry is not running in this DSH, so nothing is retried.");
+    warned ||= mine;
     return false;
   }
   const heart = retryFiveHeart(ctx, (payload) => {

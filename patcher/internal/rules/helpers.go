@@ -19,7 +19,7 @@ type helpers []string
 // shared is what the patched loop and the plugin both mount.
 var shared = helpers{
 	"failure.ts", "private.ts", "origin.ts", "step.ts", "waits.ts", "decision.ts", "layers.ts",
-	"wire.ts", "attempt.ts", "arguments.ts", "reply.ts", "outcome.ts", "guard.ts",
+	"wire.ts", "attempt.ts", "arguments.ts", "refusal.ts", "reply.ts", "outcome.ts", "guard.ts",
 	"summary.ts", "hang.ts", "emoji.ts", "words.ts", "patience.ts",
 }
 

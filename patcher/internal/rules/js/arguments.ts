@@ -34,7 +34,7 @@ function retryFiveLetters(json: string): string {
 function retryFiveArguments(agent: object, id: string, streamed: string, finished: string): RetryFiveFlaw | undefined {
   if (streamed.trim() === '') return undefined
   if (streamed.trim() === '{' && finished === '{}') return 'unsure'
-  if (finished === '{}') return /^\s*(\{\s*\}|\[\s*\]|null|"")\s*$/.test(streamed) ? undefined : 'broken'
+  if (finished === '{}') return /^([\s{}[\]]*|null|"")$/.test(streamed.trim()) ? undefined : 'broken'
   if (retryFiveParses(streamed)) return undefined
   if (!retryFiveParses(finished)) return 'broken'
 

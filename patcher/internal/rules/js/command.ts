@@ -6,8 +6,7 @@ type RetryFiveAnswer = { kind: 'success' | 'error', text: string }
 
 /** What each layer does, for whoever lacks it. */
 const retryFiveLayerNames = {
-  guard: ['检查回复', 'checks of replies'],
-  emoji: ['修复半个表情符号', 'half an emoji'],
+  guard: ['检查回复、修复半个表情符号', 'checks of replies, half an emoji'],
   wire: ['读取 Retry-After', 'Retry-After'],
   summary: ['重试摘要', 'summaries'],
   hang: ['卡住的连接', 'hung streams'],
@@ -21,10 +20,9 @@ function retryFiveMissing(ctx: RetryFiveContext, { seen }: RetryFiveCopy, events
   const tried = begun >= 0 && ['assistant/message', 'llm/retry'].some(type => since.includes(type, begun))
   const lacks = {
     guard: tried && !seen.guard,
-    emoji: tried && !seen.guard,
     wire: tried && !seen.wire,
     summary: tried && !seen.stream,
-    hang: tried && !(seen.stream && seen.guard),
+    hang: seen.noTimeout || (tried && !(seen.stream && seen.guard)),
     patience: retryFivePatienceFile(ctx) === undefined,
   }
   return Object.entries(retryFiveLayerNames).flatMap(([layer, names]) => lacks[layer as keyof typeof lacks] ? [names] : [])
@@ -47,13 +45,19 @@ function retryFiveReport(ctx: RetryFiveContext, copy: RetryFiveCopy | 'older', a
       'Enable llm-retry in DSH\'s settings, with no config, and restart DSH. dsh-retry-five status names the file.',
     ].join('\n') }
   }
-  const patienceMinutes = copy === 'older' ? 0 : retryFivePatience(ctx)
+  const unheard = retryFiveTry(() => retryFivePrivate.hooks(ctx, 'dsh-retry-five/retry', 'llm-retry').length === 0)
+  if (copy !== 'older' && copy.name === 'patch' && unheard) {
+    return { kind: 'error', text: [
+      '重试未生效：正在运行的 llm-retry 没有打补丁。Retries are off: the llm-retry that runs is not patched.',
+      '请运行 dsh-retry-five status 查看原因。Run dsh-retry-five status to see why.',
+    ].join('\n') }
+  }
   const lines = ['重试已生效：最多 5 次。Retries are on: at most 5.']
   if (copy === 'older') {
     lines.push('起作用的是较旧的副本，只等约 16 秒，请用新版 dsh-retry-five 升级它。'
       + 'An older copy is at work, and waits only about 16 s. Upgrade it with the new dsh-retry-five.')
   } else {
-    lines.push(retryFiveWaitsLine(patienceMinutes))
+    lines.push(retryFiveWaitsLine(retryFivePatience(ctx)))
   }
 
   const events = retryFiveTry(() => [...retryFivePrivate.events(agent)])

@@ -25,6 +25,7 @@ function retryFiveRivals(ctx: RetryFiveContext, own: RetryFiveCopy) {
   function meet(): void {
     if (met) return
     met = true
+    retryFiveSeeAnew()
     ctx.on('agent/request', (_payload, next) => {
       heard = true
       return next()

@@ -1,8 +1,12 @@
 // Mounts what lies on top of the retries, for the patch and the plugin alike.
 // A listener that a release does not take costs only its own layer.
 
-/** What this copy has seen at work, since it started or last left a request to another copy. */
-const retryFiveSeen = { since: Date.now(), stream: false, guard: false, wire: false }
+/** What this copy has seen at work, since it started or last let a request pass. */
+const retryFiveSeen = { since: Date.now(), stream: false, guard: false, wire: false, noTimeout: false }
+
+function retryFiveSeeAnew(): void {
+  Object.assign(retryFiveSeen, { since: Date.now(), stream: false, guard: false, wire: false, noTimeout: false })
+}
 
 /** A running copy, as it tells the others of itself. */
 type RetryFiveCopy = { name: string, seen: typeof retryFiveSeen }
@@ -26,6 +30,7 @@ function retryFiveLayers(
   outermost: (request: RetryFiveRequest, next: () => RetryFiveStream) => RetryFiveStream,
   ...more: (() => () => unknown)[]
 ): () => void {
+  retryFiveSeeAnew()
   const first = { prepend: true, global: true }
   const mounts = [
     ...more,
@@ -50,6 +55,7 @@ function retryFiveLayers(
     keepPlaces()
     return next()
   }, first))
+  retryFiveTry(() => ctx.on('tools/pre-execute' as any, retryFiveRefuseBroken, first))
   retryFiveTry(() => retryFiveListen(ctx))
   retryFiveTry(() => ctx.on('dsh-retry-five/copies' as any, (copies: RetryFiveCopy[]) => void copies.push(copy), { global: true }))
   return keepPlaces

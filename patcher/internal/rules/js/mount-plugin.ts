@@ -36,13 +36,11 @@ export function apply(ctx: RetryFiveContext): void {
 
   let warned = false
   function works(agent: object): boolean {
-    if (rivals.atWork(agent) !== own) {
-      retryFiveSeen.since = Date.now()
-      return false
-    }
-    if (retryFiveHasRetry(ctx)) return true
-    if (!warned) console.warn('dsh-retry-five: llm-retry is not running in this DSH, so nothing is retried.')
-    warned = true
+    const mine = rivals.atWork(agent) === own
+    if (mine && retryFiveHasRetry(ctx)) return true
+    retryFiveSeeAnew()
+    if (mine && !warned) console.warn('dsh-retry-five: llm-retry is not running in this DSH, so nothing is retried.')
+    warned ||= mine
     return false
   }
 

@@ -18,6 +18,8 @@ function retryFivePatience(ctx: RetryFiveContext): number {
 function retryFiveMayPass(failure: RetryFiveFailure, seenStatus: number | undefined): boolean {
   const status = seenStatus || retryFiveStatus(failure) || 0
   const lasting = /QUOTA|_(RESPONSE|REPLY|CONTENT|REFUSED)$|^(AUTH|FORBIDDEN|CONTEXT_WINDOW_EXCEEDED|INVALID_TOOL_ARGUMENTS)$/
-  if (lasting.test(failure.code) || /(余额|额度)(不足|已?用[尽完])/.test(failure.message)) return false
+  // An error that comes with HTTP 200 has no code of its own.
+  const said = /(余额|额度)(不足|已?用[尽完])|insufficient.(quota|balance|credit)|exceeded your current quota|(invalid|incorrect).api.key/i
+  if (lasting.test(failure.code) || said.test(failure.message)) return false
   return status < 400 || status >= 500 || status === 408 || status === 429
 }

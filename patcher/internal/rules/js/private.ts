@@ -87,8 +87,8 @@ const retryFivePrivate = {
   },
 
   /** The listeners that the plugins of a name have for an event. Otherwise listeners ahead of llm-retry get some failures twice. */
-  hooks(ctx: RetryFiveContext, event: 'agent/request' | 'agent/request-error', plugin: string) {
-    return ctx.events._hooks[event]?.filter(hook => hook.ctx.fiber.name === plugin) ?? []
+  hooks(ctx: RetryFiveContext, event: string, plugin: string) {
+    return ctx.events._hooks[event as 'agent/request-error']?.filter(hook => hook.ctx.fiber.name === plugin) ?? []
   },
 
   /** Whether a plugin of this name is running. Otherwise `hooks` tells it. */

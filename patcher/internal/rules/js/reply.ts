@@ -58,7 +58,8 @@ function retryFiveFollow(agent: object) {
     const flaw = retryFiveArguments(agent, id, streamed, finished)
     if (flaw) reply.flawed ??= 'a tool call whose arguments are cut or are no JSON'
     if (name === retryFiveUnnamed) reply.flawed ??= 'a tool call with no name'
-    // DSH refuses the text that the model sent, and tells the model so.
+    if (flaw === 'broken') retryFiveNoteBroken(agent, id)
+    // The log gets the text that the model sent, on which no tool runs.
     return { id, name, arguments: flaw === 'broken' ? streamed : finished }
   }
 

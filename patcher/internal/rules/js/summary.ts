@@ -62,8 +62,10 @@ async function* retryFiveSummary(
 
   for (let number = 1; ; number++) {
     const { chunks, wire, outcome } = await retryFiveReadSummary(request, open)
-    if (!llm || signal.aborted || outcome?.origin !== 'upstream' || outcome.failure.code === 'CONTEXT_WINDOW_EXCEEDED') return yield* chunks
-    const { failure } = outcome
+    if (outcome === undefined) return yield* chunks
+    const { origin, failure } = outcome
+    signal.throwIfAborted()
+    if (!llm || origin === 'local' || failure.code === 'CONTEXT_WINDOW_EXCEEDED') return yield retryFiveErrorFrame(failure)
     left -= wire.requests || 1
     if (left <= 0) {
       if (!repairs) retryFiveSpentTurns.add(signal)
@@ -75,7 +77,7 @@ async function* retryFiveSummary(
       hintMs: failure.providerRetryAfterMs,
       backoff: retryFiveTry(() => llm.providerRetryPolicy(provider)),
       patienceMinutes: repairs && retryFiveMayPass(failure, wire.status) ? retryFivePatience(ctx) : 0,
-      last: left === 1,
+      last: repairs !== undefined && left === 1,
     }
     const ms = retryFiveWait(waiting)
     await retryFiveSleep(ms === 500 * 2 ** (number - 1) && !waiting.hintMs ? ms * (0.9 + Math.random() / 5) : ms, signal)

@@ -123,7 +123,9 @@ function retryFiveAtAdapter(ctx: RetryFiveContext, request: RetryFiveRequest, ne
   wire.watched = retryFiveShows(wire) && Boolean(retryFiveTry(() => retryFivePrivate.isOwnAdapter(ctx, request.provider)))
 
   const reads = retryFiveReading.run(wire, () => next()[Symbol.asyncIterator]())
-  return retryFiveUnlessHung(wire, retryFiveTry(() => retryFivePrivate.idleTimeoutMs(ctx, request.provider)), {
+  const idleMs = retryFiveTry(() => retryFivePrivate.idleTimeoutMs(ctx, request.provider))
+  retryFiveSeen.noTimeout ||= !idleMs && /^deepseek-(official|account)$/.test(request.provider)
+  return retryFiveUnlessHung(wire, idleMs, {
     next: () => retryFiveReading.run(wire, () => reads.next()),
     return: async () => await reads.return?.() ?? { done: true, value: undefined },
   })

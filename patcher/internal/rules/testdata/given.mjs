@@ -9,8 +9,7 @@ import { openPackages } from '../../selftest/js/packages.mjs'
 const [temp, release] = process.argv.slice(2)
 const folder = name => [name, join(release, 'node_modules/@deepseek-ai', name)]
 
-/** With another query, the module starts anew. */
-export const load = (name, query = '') => import(`${pathToFileURL(join(temp, name))}${query}`)
+export const load = name => import(pathToFileURL(join(temp, name)))
 export const plugin = await load('plugin.mjs')
 export const tree = release
 

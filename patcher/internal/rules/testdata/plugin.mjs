@@ -141,9 +141,17 @@ test('/retries says no without llm-retry', async t => {
 
 test('/retries names the layers that are missing', async t => {
   const { ctx, turn, type } = await start(t, six, { commands })
-  await ctx.plugin(without('llm/stream', await load('plugin.mjs', '?unused')))
+  await ctx.plugin(without('llm/stream', plugin))
   assert.equal(await turn(), '6 5 completed')
   assert.match(await type('/retries'), /^success: .*Retries are on[^]*Not covered on this DSH: checks of replies, .*summaries, hung streams\./)
+})
+
+test('/retries finds nothing missing after a turn for which the plugin was off', async t => {
+  const { ctx, turn, type } = await start(t, [answer], { commands })
+  await (await ctx.plugin(copies.again)).dispose()
+  await turn()
+  await ctx.plugin(copies.again)
+  assert.doesNotMatch(await type('/retries'), /Not covered/)
 })
 
 test('/retries sets a patience that the next failure obeys, and removes it', async t => {
@@ -167,7 +175,8 @@ test('/retries sets a patience that the next failure obeys, and removes it', asy
 
 test('/retries answers for an older copy, which cannot obey', async t => {
   const { ctx, turn, type } = await start(t, six, { commands })
-  await ctx.plugin(await load('package.mjs', '?unused'))
+  await ctx.plugin(copies.package)
+  await turn()
   await ctx.plugin(copies.oldHome)
   for (let i = 0; i < 2; i++) {
     assert.match(await type('/retries'), /^success: .*Retries are on.*\n.*An older copy is at work/)

@@ -153,6 +153,8 @@ table(mayPass, [
     .map(code => [code, code, 'x', 200, false]),
   ['a status that only the message has', 'PI_AI_ERROR', '404 no such model', undefined, false],
   ['a stream whose error speaks of 400', 'INVALID_REQUEST', '400 upstream died', 200, true],
+  ['a spent quota with HTTP 200', 'TRANSPORT', 'You exceeded your current quota', 200, false],
+  ['a wrong key with HTTP 200', 'TRANSPORT', 'Incorrect API key provided', 200, false],
   ['a spent balance in Chinese', 'TRANSPORT', '账户余额不足', 200, false],
 ])
 
@@ -192,6 +194,7 @@ const flaw = (version, ...call) => plugin.retryFiveArguments({ session: { header
 table(flaw, [
   ['none', 0, 'id', '', '{}', undefined],
   ['null for none', 4, 'id', 'null', '{}', undefined],
+  ['no values, twice', 4, 'id', '{}{}', '{}', undefined],
   ['a lone brace', 4, 'id', '{', '{}', 'unsure'],
   ['a raw newline and a bad escape', 0, 'id', '{"a":"one\ntwo \\d"}', '{"a":"one\\ntwo \\\\d"}', undefined],
   ['a comma too many, mended', 0, 'id', '{"a":[1,], }', '{"a":[1]}', undefined],

@@ -4,7 +4,7 @@ import { patience, summarised } from '../../js/cases-layers.mjs'
 import { about, likeTheApp, localFault, recovers, refusedForEver, stands, unlimited } from '../../js/rows.mjs'
 import * as act from './actors.mjs'
 import {
-  ANSWER, answer, callWith, finish, keepAlive, overflow, PARTIAL, reasoning, refuse, reply, slowDown, start, stream, text, TOOL_RESULT,
+  ANSWER, answer, callWith, finish, keepAlive, overflow, PARTIAL, reasoning, refuse, reply, slowDown, start, stream, text, TOOL, TOOL_RESULT,
 } from './server.mjs'
 
 /** Whether a release's pi-ai closes cut JSON. Only tests may know it by its version. */
@@ -25,9 +25,19 @@ const neverRuns = call => recovers([call, call, call, answer], {
   toolRuns: 0,
 })
 
+/** Checks nothing of its arguments, as an MCP tool does. */
+const trustingTool = trial => trial.ctx.tools.register({
+  name: TOOL,
+  description: 'Counts its runs.',
+  parameters: { type: 'object', properties: { text: { type: 'string' } } },
+  output: { schema: { type: 'string' }, render: (_args, result) => [{ type: 'text', text: result }] },
+  execute: async () => String(++trial.toolRuns),
+})
+
 const whole = '{"text":"tmp"}'
 const brokenCalls = {
   'cut-in-a-value': neverRuns(calls('{"text":"tm')),
+  'cut-for-a-trusting-tool': { ...neverRuns(calls('{"text":"tm')), setUp: trial => Promise.all([trustingTool(trial), act.persistence(trial)]) },
   'cut-in-a-key': neverRuns(calls('{"text":"tmp","dry')),
   'cut-in-a-number': neverRuns(calls('{"text":"tmp","lines":20')),
   'arguments-in-words': neverRuns(calls('a dry run')),

@@ -36,11 +36,21 @@ const diskFullForSummaries = act.middleware(async function* (next, _trial, { pur
   yield* next()
 })
 
+const overflowsLate = act.middleware(async function* (next, _trial, { purpose }) {
+  for await (const chunk of next()) {
+    if (purpose && chunk.type === 'finish') throw Object.assign(new Error('too long'), { code: 'CONTEXT_WINDOW_EXCEEDED' })
+    yield chunk
+  }
+})
+
 const summaries = {
   'summary-with-no-text': summarised([reply('stop', reasoning(ANSWER)), reply('stop', text(' ')), answer]),
   'summary-fails-for-ever': notRepaired([refuse(401)], 6, { summaryWaits: usual }),
   'summary-cut-for-ever': notRepaired([cut(start, partial)], 6),
   'summary-overflows': notRepaired([overflow], 1),
+  'summary-throws-an-overflow': notRepaired([answer], 1, {
+    setUp: trial => Promise.all([act.compaction(trial), overflowsLate(trial)]),
+  }),
   'summary-hits-its-limit': notRepaired([reply('length', text(ANSWER))], 1),
   'summary-retry-after': summarised([slowDown(() => '7'), answer], { summaryWaits: [7000] }),
   'summary-own-waits': summarised([refuse(503), answer], { provider: { retryPolicy: patient }, summaryWaits: [5000] }),
