@@ -111,13 +111,18 @@ type Result struct {
 	Missing []string
 }
 
-//go:embed js/*.mjs
-var scripts embed.FS
+// Those in js/apply serve only this program, which tests changes that are not yet written.
+var (
+	//go:embed js
+	scripts embed.FS
+	//go:embed js/*.mjs
+	standalone embed.FS
+)
 
 // Files returns the test's scripts. Once they are copied to a folder with a
 // target.json, "node main.mjs" runs them without this program.
 func Files() fs.FS {
-	files, err := fs.Sub(scripts, "js")
+	files, err := fs.Sub(standalone, "js")
 	if err != nil {
 		panic(err) // The name is a valid constant.
 	}

@@ -92,7 +92,12 @@ export const quit = trial => trial.harness.quit()
  * @type {(interrupt: Actor, moment: 'request' | 'wait') => Actor}
  */
 export const interrupts = (interrupt, moment) => async trial => {
-  const onSecond = () => trial.server.requests.length === 2 && trial.interrupt(interrupt)
+  const onSecond = () => {
+    if (trial.server.requests.length !== 2) return
+    trial.seenAtInterrupt = 2
+    trial.clock.hurried = true
+    interrupt(trial)
+  }
   // Not before the reply begins: fetch then adds a stack to the reason, and rc.8 cannot log the turn's end.
   if (moment === 'request') trial.server.on('request', () => trial.server.requests.length === 2 && trial.clock.settle().then(onSecond))
   // A microtask runs after the wait's timer is set and before it can fire.
@@ -104,8 +109,7 @@ export const interrupts = (interrupt, moment) => async trial => {
   await trial.clock.settle()
 }
 
-/** @param {Trial} trial */
-export async function twoTurns(trial) {
+export async function twoTurns(/** @type {Trial} */ trial) {
   const agent = await trial.open()
   // Long enough for a summary to be shorter.
   await trial.say(agent, [{ type: 'text', text: `${PROMPT} `.repeat(400) }])
@@ -121,22 +125,19 @@ export const compacted = ({ server: { requests } }) => requests[2]?.length < req
 /** @type {Actor} Keeps conversations in the temporary home, which is the working folder. */
 export const persistence = trial => trial.harness.mount('dsh-session-persistence-jsonl', { root: resolve('sessions', trial.scenario.id) })
 
-/** @param {Trial} trial */
-export async function converseAndQuit(trial) {
+export async function converseAndQuit(/** @type {Trial} */ trial) {
   const agent = await trial.open('kept')
   await trial.say(agent)
   await trial.ctx.sessions.flush?.(agent.session)
   await trial.harness.quit()
 }
 
-/** @param {Trial} trial */
-export async function resume(trial) {
+export async function resume(/** @type {Trial} */ trial) {
   const { agent } = await trial.ctx.agents.resume({ resumeSessionId: 'kept', agentOptions: trial.route })
   await trial.say(agent)
 }
 
-/** @param {Trial} trial */
-export async function restarts(trial) {
+export async function restarts(/** @type {Trial} */ trial) {
   await converseAndQuit(trial)
   await trial.boot()
   await resume(trial)
@@ -154,8 +155,7 @@ export const attempts = count => ({ attempts }) => attempts.length === count || 
 /** @type {Actor} */
 export const unreadableKeys = trial => trial.ctx.provide('credentials', { resolve: async () => { throw new Error('it cannot be read') } })
 
-/** @param {Trial} trial */
-export function logsAreClean(trial) {
+export function logsAreClean(/** @type {Trial} */ trial) {
   const logs = trial.logged + JSON.stringify([trial.all('llm/retry'), trial.all('llm/retry-started')])
   if ((logs + JSON.stringify(trial.events)).includes(KEY)) return 'the credential was logged'
   return ![PROMPT, ANSWER, PARTIAL, TOOL_RESULT].some(text => logs.includes(text)) || 'conversation text was logged'

@@ -29,11 +29,8 @@ export class Mirror {
   /** @type {Set<Entry>} */
   #copied = new Set()
 
-  /**
-   * @param {string} archive
-   * @param {string} root The folder to fill. Nothing is written outside it.
-   */
-  constructor(archive, root) {
+  /** Nothing is written outside root. */
+  constructor(/** @type {string} */ archive, /** @type {string} */ root) {
     this.#archive = archive
     this.#root = root
     this.#fd = openSync(archive, 'r')
@@ -42,21 +39,14 @@ export class Mirror {
     this.#header = JSON.parse(this.#read(16, sizes.readUInt32LE(12)).toString())
   }
 
-  /**
-   * Copies the package that Node would find under name from a folder, if there is one.
-   * @param {string[]} folder
-   * @param {string} name
-   */
+  /** @type {(folder: string[], name: string) => void} Copies the package that Node would find under name from a folder, if any. */
   provide(folder, name) {
     for (let depth = folder.length; depth >= 0; depth--) {
       if (this.copy([...folder.slice(0, depth), 'node_modules', ...name.split('/')])) return
     }
   }
 
-  /**
-   * Copies the package at path, without the packages nested in it, and says whether there is one.
-   * @param {string[]} path
-   */
+  /** @type {(path: string[]) => boolean} Copies the package at path, without those nested in it, and says whether there is one. */
   copy(path) {
     const found = this.#find(path)
     if (!found?.entry.files) return false
@@ -70,10 +60,7 @@ export class Mirror {
     return true
   }
 
-  /**
-   * @param {string[]} path
-   * @returns {Found | undefined}
-   */
+  /** @type {(path: string[]) => Found | undefined} */
   #find(path) {
     const rest = [...path]
     /** @type {Found} */
@@ -90,10 +77,7 @@ export class Mirror {
     return at
   }
 
-  /**
-   * @param {Found} found
-   * @param {string[]} to
-   */
+  /** @type {(found: Found, to: string[]) => void} */
   #write({ entry, path }, to) {
     const target = join(this.#root, ...to)
     if (entry.files) {
@@ -115,10 +99,7 @@ export class Mirror {
     }
   }
 
-  /**
-   * @param {number} position
-   * @param {number} length
-   */
+  /** @type {(position: number, length: number) => Buffer} */
   #read(position, length) {
     const bytes = Buffer.allocUnsafe(length)
     if (readSync(this.#fd, bytes, 0, length, position) !== length) throw new RangeError('the archive is cut short')

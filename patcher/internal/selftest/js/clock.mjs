@@ -34,7 +34,7 @@ export class Clock {
   afterSummary = false
   /** Shortens every timer that could be a wait before a retry, logged or not. */
   hurried = false
-  /** @type {{ delayMs: number, start: () => () => void }[]} The logged waits that have no timer yet. */
+  /** @type {{ delayMs: number, elapsedMs?: number }[]} The logged waits that have no timer yet. */
   #waits = []
   #options
 
@@ -52,14 +52,9 @@ export class Clock {
   /** Notes a logged wait, whose timer is the next of exactly that length. Returns what tells the time since, on this clock. */
   expect(/** @type {number} */ delayMs) {
     const since = performance.now()
-    /** @type {number | undefined} */
-    let elapsedMs
-    const start = () => {
-      elapsedMs = 0
-      return () => { elapsedMs = delayMs }
-    }
-    if (!this.#options.realWait) this.#waits.push({ delayMs, start })
-    return () => elapsedMs ?? performance.now() - since
+    const wait = { delayMs, elapsedMs: undefined }
+    if (!this.#options.realWait) this.#waits.push(wait)
+    return () => wait.elapsedMs ?? performance.now() - since
   }
 
   /** Returns once the shortened timers have fired, and what they sent has arrived. */
@@ -72,9 +67,9 @@ export class Clock {
     const { shorten, stalls, momentMs } = this.#options
     const logged = this.#waits.findLastIndex(({ delayMs }) => delayMs === ms)
     if (logged >= 0) {
-      const end = this.#waits.splice(logged, 1)[0].start()
+      const wait = Object.assign(this.#waits.splice(logged, 1)[0], { elapsedMs: 0 })
       return setTimeout(() => {
-        end()
+        wait.elapsedMs = ms
         callback()
       }, Math.min(ms, momentMs))
     }

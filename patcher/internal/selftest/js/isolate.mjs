@@ -7,17 +7,11 @@ import { join } from 'node:path'
 /** The address of the test's own servers. */
 export const LOOPBACK = '127.0.0.1'
 
-/**
- * The ports of the test's own servers. Nothing else can be reached, not even a proxy on this machine.
- * @type {Set<number>}
- */
+/** @type {Set<number>} The ports of those servers. Nothing else can be reached, not even a proxy on this machine. */
 export const ownPorts = new Set()
 
-/**
- * Empties the environment, moves every home into temp, and guards the network.
- * @param {string} temp
- */
-export function isolate(temp) {
+/** Empties the environment, moves every home into temp, and guards the network. */
+export function isolate(/** @type {string} */ temp) {
   const home = join(temp, 'home')
   mkdirSync(home, { recursive: true })
   for (const name of Object.keys(process.env)) {

@@ -16,11 +16,8 @@ export const PAUSE_MS = 10_000
 /** @type {Trouble | undefined} It stays, since Node remembers an import that failed. */
 let found
 
-/**
- * Returns what the machine is short of, or was when this was last asked.
- * @param {string} folder A temporary folder.
- */
-export function shortage(folder) {
+/** Returns what the machine is short of, or was when this was last asked. It writes to a temporary folder. */
+export function shortage(/** @type {string} */ folder) {
   const probe = join(folder, 'spare')
   /** @type {number[]} */
   const files = []
@@ -35,10 +32,7 @@ export function shortage(folder) {
   return found
 }
 
-/**
- * Throws unless there is room for fetch's HTTP parser, without which every request hangs.
- * It is WebAssembly, and reserves gigabytes of address space.
- */
+/** Throws unless fetch's HTTP parser, which is WebAssembly, can reserve its gigabytes of addresses. Otherwise requests hang. */
 export function needMemory() {
   try {
     return new WebAssembly.Memory({ initial: 1 })

@@ -25,12 +25,7 @@ const TROUBLES = {
   paused: 'the test was paused',
 }
 
-/**
- * Returns what get returns. If it throws, the test ends as not run.
- * @template T
- * @param {() => T} get
- * @param {string} problem
- */
+/** @type {<T>(get: () => T, problem: string) => T} Returns what get returns. If it throws, the test ends as not run. */
 function need(get, problem) {
   try {
     return get()

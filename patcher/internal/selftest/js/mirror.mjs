@@ -6,30 +6,22 @@ import { isAbsolute, join, relative, sep } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { Mirror } from './asar.mjs'
 
-/**
- * Returns the names that lead from root to path, or nothing if path lies elsewhere.
- * @param {string} root
- * @param {string} path
- */
+/** @type {(root: string, path: string) => string[] | undefined} The names that lead from root to path, if path lies there. */
 function within(root, path) {
   const way = relative(root, path)
   return isAbsolute(way) || way.split(sep)[0] === '..' ? undefined : way.split(sep)
 }
 
-/** @param {string} specifier */
-export const packageOf = specifier => /^(@[^/]+\/)?[^./#][^/:]*(?=\/|$)/.exec(specifier)?.[0]
+export const packageOf = (/** @type {string} */ specifier) => /^(@[^/]+\/)?[^./#][^/:]*(?=\/|$)/.exec(specifier)?.[0]
 
-/** @param {string[]} file */
-function packageFolder(file) {
+function packageFolder(/** @type {string[]} */ file) {
   const start = file.lastIndexOf('node_modules') + 1
   return file.slice(0, start + (file[start].startsWith('@') ? 2 : 1))
 }
 
 /**
  * Makes the packages in an archive importable, and returns the function that maps a folder to its copy.
- * @param {string} archive
- * @param {string} root
- * @returns {(folder: string) => string}
+ * @type {(archive: string, root: string) => (folder: string) => string}
  */
 export function mirrorArchive(archive, root) {
   const mirror = new Mirror(archive, root)
@@ -38,11 +30,7 @@ export function mirrorArchive(archive, root) {
   /** @type {Set<string>} */
   const visited = new Set()
 
-  /**
-   * Copies the packages that a field of a file's package.json lists.
-   * @param {string[]} file
-   * @param {'dependencies' | 'optionalDependencies'} field
-   */
+  /** @type {(file: string[], field: string) => void} Copies the packages that a field of a file's package.json lists. */
   function provideListed(file, field) {
     const folder = packageFolder(file)
     const manifest = join(root, ...folder, 'package.json')

@@ -1,10 +1,9 @@
 // Imports the install's own packages, wherever they lie.
 
-import { existsSync, realpathSync, writeFileSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
 import { registerHooks } from 'node:module'
 import { join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
-import { startHost } from './host.mjs'
 import { mirrorArchive, packageOf } from './mirror.mjs'
 
 /**
@@ -17,10 +16,7 @@ import { mirrorArchive, packageOf } from './mirror.mjs'
 
 const SCOPE = '@deepseek-ai/'
 
-/**
- * The packages that were imported and are not there.
- * @type {Set<string>}
- */
+/** @type {Set<string>} The packages that were imported and are not there. */
 export const lacks = new Set()
 
 /** Notes the package that a failed require names, if that is what error is. */
@@ -31,18 +27,17 @@ export function noteLack(/** @type {unknown} */ error) {
 
 /**
  * Imports the host module and the three patched packages, and throws if one does not load.
- * @param {import('./worker.mjs').Job} job
- * @returns {Promise<Packages>}
+ * @type {(job: import('./worker.mjs').Job) => Promise<Packages>}
  */
 export async function openPackages(job) {
-  const { temp, archive, packages, sources, plugin } = job
+  const { temp, archive, packages, host } = job
   // Electron would show the archive as a folder.
   Object.assign(process, { noAsar: true })
   const place = archive ? mirrorArchive(archive, join(realpathSync(temp), 'app')) : String
   const entries = new Map(Object.entries(packages).map(([name, folder]) =>
     [SCOPE + name, pathToFileURL(realpathSync(join(place(folder), 'lib', 'index.js'))).href]))
-  const replaced = new Map(Object.entries(sources ?? {}).map(([name, source]) =>
-    [entries.get(SCOPE + name), Buffer.from(source, 'base64')]))
+  const pending = job.sources || job.hostSource || job.hookFiles || job.plugin
+  const plugin = pending && (await import('./apply/pending.mjs')).stage(job, name => entries.get(SCOPE + name))
 
   registerHooks({
     // The app too looks among its own packages for what a profile's copy of one lacks.
@@ -58,10 +53,6 @@ export async function openPackages(job) {
         }
       }
       throw first
-    },
-    load(url, context, next) {
-      const source = replaced.get(url)
-      return source ? { format: 'module', source, shortCircuit: true } : next(url, context)
     },
   })
 
@@ -79,13 +70,13 @@ export async function openPackages(job) {
     },
   })
 
-  await startHost(job, fileURLToPath(entries.get(`${SCOPE}dsh-agent-loop`) ?? ''))
+  const hostModule = host && await import(pathToFileURL(realpathSync(host)).href)
+  hostModule?.registerHostModuleFallback?.(fileURLToPath(entries.get(`${SCOPE}dsh-agent-loop`) ?? ''))
   for (const entry of entries.values()) await import(entry)
 
   /** @type {Map<string, string | undefined>} */
   const urls = new Map(entries)
-  /** @param {string} name */
-  function locate(name) {
+  function locate(/** @type {string} */ name) {
     const specifier = SCOPE + name
     if (urls.has(specifier)) return urls.get(specifier)
     asking = true
@@ -109,17 +100,6 @@ export async function openPackages(job) {
     },
     temp,
     has: name => locate(name) !== undefined,
-    plugin: plugin ? await importPlugin(temp, plugin) : undefined,
+    plugin: plugin ? await import(plugin) : undefined,
   }
-}
-
-/**
- * Imports the plugin from a file, as the app does.
- * @param {string} temp
- * @param {string} source In base64.
- */
-function importPlugin(temp, source) {
-  const file = join(temp, 'plugin.mjs')
-  writeFileSync(file, source, 'base64')
-  return import(pathToFileURL(file).href)
 }

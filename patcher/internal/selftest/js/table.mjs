@@ -3,8 +3,6 @@
 import { pathToFileURL } from 'node:url'
 import * as layers from './cases-layers.mjs'
 import * as cases from './cases.mjs'
-import { refuse } from './replies.mjs'
-import { recovers } from './rows.mjs'
 
 /**
  * @typedef {import('./harness.mjs').Adapter} Adapter
@@ -35,15 +33,3 @@ export async function choose(files, only) {
       ({ pluginLast: adapter === 'deepseek', ...row, core: row.core && adapter === 'pi-ai', id: `${adapter}/${name}`, adapter }))
   }).filter(({ id, named }) => only.length > 0 ? only.includes(id) || (named && only.includes('named')) : !named)
 }
-
-/**
- * Returns a case that every known release passes unpatched, waits included. Where it fails, the test
- * cannot drive the adapter or cannot read the retry plugin's events.
- * @type {(adapter: Adapter) => Case}
- */
-export const rehearsal = adapter => ({
-  ...recovers([refuse(503)]),
-  provider: { retryPolicy: { mode: 'normal', backoff: { initialDelayMs: 500, jitterRatio: 0 } } },
-  id: `${adapter}/rehearsal`,
-  adapter,
-})

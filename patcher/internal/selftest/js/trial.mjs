@@ -79,7 +79,7 @@ export class Trial {
   /** @type {PromiseWithResolvers<string>} */
   #stopped = Promise.withResolvers()
   /** @type {Map<string, boolean>} The events that the case needs, and whether this release has emitted each. */
-  #needs = new Map()
+  needs = new Map()
   /** @type {Map<string, Step>} The open step of each conversation. */
   #steps = new Map()
   #idleTicks = 0
@@ -89,7 +89,7 @@ export class Trial {
   /**
    * @param {Case} scenario
    * @param {import('./packages.mjs').Packages} packages
-   * @param {boolean} control
+   * @param {import('./actors.mjs').Actor} [control] For a control run, what stands in for the patch.
    */
   constructor(scenario, packages, control) {
     this.scenario = scenario
@@ -100,6 +100,7 @@ export class Trial {
     this.home = join(packages.temp, 'homes', scenario.id)
     // Without its layer, a case goes on for as long as the heart does.
     this.limit = scenario.layer ? 2 * scenario.requests + 12 : scenario.requests
+    if (scenario.unsent) this.needs.set('llm/stream', false)
     this.route = { provider: scenario.catalog ?? PROVIDERS[scenario.adapter], model: MODEL, ...scenario.route }
   }
 
@@ -112,26 +113,21 @@ export class Trial {
     return this.scenario.unsent ? this.attempts.length : this.server.requests.length
   }
 
-  /** An event that the case needs and has not heard. */
-  get unheard() {
-    return [...this.#needs].find(([, heard]) => !heard)?.[0]
-  }
-
   /**
    * Listens to an event that a release may have dropped. A case that never hears it is not driven, and has done no harm.
    * @type {(event: string, listener: (...args: any[]) => unknown, options?: object) => unknown}
    */
   need(event, listener, options) {
-    if (!this.#needs.has(event)) this.#needs.set(event, false)
+    if (!this.needs.has(event)) this.needs.set(event, false)
     return this.ctx.on(event, (/** @type {unknown[]} */ ...args) => {
-      this.#needs.set(event, true)
+      this.needs.set(event, true)
       return listener(...args)
     }, options)
   }
 
   /** Starts DSH. A case calls it again to restart the app. */
   async boot() {
-    const { adapter, catalog, provider = {}, invariants = true, pluginLast, home = {}, beforeRetry, setUp, unpatched } = this.scenario
+    const { adapter, catalog, provider = {}, invariants = true, pluginLast, home = {}, beforeRetry, setUp } = this.scenario
     for (const [name, content] of Object.entries(home)) {
       mkdirSync(this.home, { recursive: true })
       writeFileSync(join(this.home, name), content)
@@ -150,7 +146,7 @@ export class Trial {
         this.#watch()
       },
     })
-    if (this.control && unpatched !== 'same') this.#standIn()
+    this.control?.(this)
   }
 
   /** Starts a conversation, and returns its agent. */
@@ -158,21 +154,10 @@ export class Trial {
     return this.harness.create(id, this.route)
   }
 
-  /**
-   * Runs one turn.
-   * @param {any} agent
-   * @param {object[]} content
-   */
+  /** @type {(agent: any, content?: object[]) => Promise<void>} Runs one turn. */
   say(agent, content = [{ type: 'text', text: PROMPT }]) {
     this.agent = agent
     return this.harness.say(agent, content)
-  }
-
-  /** Stops the turn as a user does, by a cancel or a quit. */
-  interrupt(/** @type {(trial: Trial) => unknown} */ how) {
-    this.seenAtInterrupt = this.server.requests.length
-    this.clock.hurried = true
-    return how(this)
   }
 
   /** Returns the data of the events of one type. */
@@ -196,7 +181,7 @@ export class Trial {
     const ticker = setInterval(() => this.#tick(), TICK_MS)
     server.on('summary', () => { this.clock.afterSummary = true })
     // Where a release has no event for a stream, each request is taken for an attempt.
-    server.on('request', () => this.#needs.get('llm/stream') || this.#begin([...this.#steps.values()].at(-1) ?? { number: 0 }))
+    server.on('request', () => this.needs.get('llm/stream') || this.#begin([...this.#steps.values()].at(-1) ?? { number: 0 }))
     const drive = async () => {
       await server.listen()
       await this.boot()
@@ -258,9 +243,8 @@ export class Trial {
       Object.assign(this.#steps.get(session.id) ?? {}, { reading: false, delayMs, elapsed: clock.expect(delayMs) })
     })
 
-    if (this.scenario.unsent && !this.#needs.has('llm/stream')) this.#needs.set('llm/stream', false)
     ctx.on('llm/stream', (/** @type {any} */ { purpose, sessionId }, /** @type {() => AsyncIterable<any>} */ next) => {
-      this.#needs.set('llm/stream', true)
+      this.needs.set('llm/stream', true)
       this.#idleTicks = 0
       clock.afterSummary = false
       server.purpose = purpose
@@ -274,23 +258,6 @@ export class Trial {
       }
       return read(next, this.#begin(step), step)
     }, { global: true, prepend: true })
-  }
-
-  /**
-   * Stands in for the patch, without its waits. If a case passes like this on
-   * the unpatched packages, then the test knows how to drive it.
-   */
-  #standIn() {
-    /** @type {Map<string, number>} */
-    const failures = new Map()
-    this.ctx.on('agent/request-error', async (/** @type {any} */ { agent, turn, step, failure }, /** @type {() => unknown} */ next) => {
-      const key = `${agent.session.id} ${turn} ${step}`
-      const count = (failures.get(key) ?? 0) + 1
-      failures.set(key, count)
-      if (count > 5 || this.scenario.requests === 0) return undefined
-      if (failure.code === 'CONTEXT_WINDOW_EXCEEDED') await next()
-      return { kind: 'retry' }
-    }, { prepend: true })
   }
 }
 
@@ -310,8 +277,7 @@ function read(open, attempt, step) {
   })()
 }
 
-/** @type {(scenario: Case, packages: import('./packages.mjs').Packages, control: boolean) => Promise<Result>} */
-export function runCase(scenario, packages, control) {
-  const trial = new Trial(scenario, packages, control)
+export function runCase(/** @type {ConstructorParameters<typeof Trial>} */ ...args) {
+  const trial = new Trial(...args)
   return current.run(trial, () => trial.run())
 }

@@ -18,9 +18,10 @@ const TIMER_SLACK_MS = 25
 
 /** @type {(trial: Trial, stopped?: string) => Verdict} `stopped` says why the case did not get to its end. */
 export function judge(trial, stopped) {
-  const { scenario, control, seen, server, unheard } = trial
+  const { scenario, control, seen, server } = trial
   const { layer, requests, toolRuns = 0, summaries } = scenario
   if (server.requests.length > trial.seenAtInterrupt) return { passed: false, detail: 'a request was sent after the stop', harm: true }
+  const [unheard] = [...trial.needs].find(([, heard]) => !heard) ?? []
   if (unheard) return { passed: false, detail: stopped ?? `this release does not emit ${unheard}` }
 
   const excess = Object.entries({

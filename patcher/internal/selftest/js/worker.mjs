@@ -3,15 +3,13 @@
 // It exits early if its input ends. Whoever starts it owns the temporary folder.
 
 /**
- * @typedef {object} Job Bytes are in base64.
+ * @typedef {Order & import('./apply/pending.mjs').Pending} Job
+ *
+ * @typedef {object} Order
  * @property {string} temp An empty folder, the only one that is written.
  * @property {string} [archive] The app.asar that the packages' paths run through.
  * @property {Record<string, string>} packages The folders of the three patched packages.
- * @property {Record<string, string> | null} [sources] By package, the bytes to load for its lib/index.js.
  * @property {string} [host] The app's host module, to start before the packages.
- * @property {string | null} [hostSource] The bytes to load for it.
- * @property {Record<string, string> | null} [hookFiles] By name, the bytes that its block finds in the backup folder.
- * @property {string | null} [plugin] The bytes of a plugin to mount in every case.
  * @property {string[] | null} [rows] The files of more rows.
  * @property {string[] | null} [only] The cases to plan, if not all.
  * @property {boolean} [control] The packages are unpatched: report only whether each case can be driven.
@@ -40,17 +38,13 @@ if (major < 22 || (major === 22 && minor < 19)) process.exit(1)
 const { isolate } = await import('./isolate.mjs')
 const { describe, needMemory, noteShortage, shortage } = await import('./machine.mjs')
 const { lacks, noteLack, openPackages } = await import('./packages.mjs')
-const { choose, rehearsal } = await import('./table.mjs')
+const { choose } = await import('./table.mjs')
 const { captureStrays, runCase } = await import('./trial.mjs')
 
-/** @param {Report} news */
-const say = news => void process.stdout.write(`\ndsh-retry-five ${JSON.stringify(news)}\n`)
+const say = (/** @type {Report} */ news) => void process.stdout.write(`\ndsh-retry-five ${JSON.stringify(news)}\n`)
 
-/**
- * Returns the packages, or says why the cases cannot run.
- * @param {Job} job
- */
-async function load(job) {
+/** Returns the packages, or says why the cases cannot run. */
+async function load(/** @type {Job} */ job) {
   let hookOff = false
   captureStrays(([text]) => { hookOff ||= String(text).startsWith('dsh-retry-five:') })
   try {
@@ -65,23 +59,6 @@ async function load(job) {
     say({ loadError: describe(error), lacks: [...lacks], trouble: shortage(job.temp) })
   }
   return undefined
-}
-
-/**
- * Returns the function that runs a case. A control first rehearses each adapter.
- * @param {import('./packages.mjs').Packages} packages
- * @param {boolean} control
- * @returns {(scenario: import('./table.mjs').Case) => Promise<import('./trial.mjs').Result>}
- */
-function runner(packages, control) {
-  const rehearsed = new Map()
-  return async scenario => {
-    Object.assign(scenario, await scenario.instead?.(packages).catch(() => {}))
-    const { adapter } = scenario
-    if (control && !rehearsed.has(adapter)) rehearsed.set(adapter, runCase(rehearsal(adapter), packages, false))
-    const basics = await rehearsed.get(adapter)
-    return basics?.passed === false ? basics : runCase(scenario, packages, control)
-  }
 }
 
 // Nothing reads a stack here, and cordis takes one at each use of a service.
@@ -101,12 +78,13 @@ say({
 const packages = chosen.length > 0 && await load(job)
 say({ loaded: Boolean(packages) })
 if (packages) {
-  const run = runner(packages, job.control ?? false)
+  const run = job.control ? (await import('./apply/control.mjs')).runControl : runCase
   const queue = chosen.values()
   // Enough side by side to fill one another's waits, and few enough for a small limit on open files.
   await Promise.all(Array.from({ length: job.gentle ? 4 : 12 }, async () => {
     for (const scenario of queue) {
-      const result = await run(scenario)
+      Object.assign(scenario, await scenario.instead?.(packages).catch(() => {}))
+      const result = await run(scenario, packages)
       say({ ended: { [scenario.id]: { ...result, expected: scenario.requests } }, lacks: [...lacks] })
     }
   }))

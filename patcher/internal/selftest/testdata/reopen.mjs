@@ -14,6 +14,6 @@ isolate(job.temp)
 
 const whole = { ...rows('pi-ai').reopens, id: 'reopens', adapter: 'pi-ai' }
 const scenario = half === 'resume' ? { ...whole, script: whole.script.slice(-1) } : { ...whole, check: undefined }
-const result = await runCase({ ...scenario, drive: act[half], requests: Number(requests) }, await openPackages(job), false)
+const result = await runCase({ ...scenario, drive: act[half], requests: Number(requests) }, await openPackages(job))
 console.log(result)
 process.exit(result.passed ? 0 : 1)
