@@ -65,6 +65,20 @@ func TestThePluginStandsAsideWhollyForThePatch(t *testing.T) {
 	passes(t, subject, true, []string{"pi-ai/http-401", "deepseek/http-401", "pi-ai/only-reasoning"})
 }
 
+// This is cheap, so it covers the generations whose table runs only in CI.
+func TestTheRulesFitEveryGeneration(t *testing.T) {
+	t.Parallel()
+	fixtures.NeedsDownload(t)
+	for _, generation := range generations.All {
+		t.Run(generation.Name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			fixtures.Check(t, generation.BuildOwn(dir))
+			patchedTarget(t, foldersIn(dir))
+		})
+	}
+}
+
 func chosenGenerations(t *testing.T) (chosen []generations.Generation) {
 	t.Helper()
 	known := map[string][]generations.Generation{"usual": generations.Usual, "others": generations.Others, "all": generations.All}
@@ -88,6 +102,10 @@ func buildGeneration(t *testing.T, generation generations.Generation) map[string
 	if err := generation.Build(dir); err != nil {
 		t.Fatal(err)
 	}
+	return foldersIn(dir)
+}
+
+func foldersIn(dir string) map[string]string {
 	folders := map[string]string{}
 	for _, pkg := range rules.Packages {
 		folders[pkg] = filepath.Join(dir, "node_modules", "@deepseek-ai", pkg)

@@ -1,0 +1,106 @@
+//go:build more
+
+package rules_test
+
+import (
+	"bytes"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/generations"
+	"dsh-retry-five/patcher/internal/rules"
+	"dsh-retry-five/patcher/internal/selftest"
+)
+
+// A loss is what the shipped test cannot vouch for: layers, or cases whose own actors lack something.
+type loss struct{ plugin, patch string }
+
+// losses holds what each cell of the matrix costs. Any other costs nothing.
+var losses = map[string]loss{}
+
+func TestMoreAnyOneSeamMayGo(t *testing.T) {
+	t.Parallel()
+	plugin, err := rules.Plugin()
+	fixtures.Check(t, err)
+	for _, generation := range generations.Seams {
+		t.Run(generation.Name, func(t *testing.T) {
+			t.Parallel()
+			folders := buildGeneration(t, generation)
+			t.Run("plugin", func(t *testing.T) {
+				stillRetries(t, selftest.Target{Packages: folders, Plugin: plugin}, losses[generation.Name].plugin)
+			})
+			t.Run("patch", func(t *testing.T) { stillRetries(t, patchedTarget(t, folders), losses[generation.Name].patch) })
+		})
+	}
+}
+
+func TestMoreAnyOnePrivatePartMayBreak(t *testing.T) {
+	t.Parallel()
+	plugin, err := rules.Plugin()
+	fixtures.Check(t, err)
+	folders := foldersIn(fixtures.Must(t, fixtures.V021.Tree))
+	patched := patchedTarget(t, folders).Sources
+	for _, part := range privateParts(t) {
+		broken := func(code []byte) []byte {
+			return slices.Concat(code, []byte("\nretryFivePrivate."+part+" = () => { throw new TypeError() }"))
+		}
+		t.Run(part+"/plugin", func(t *testing.T) {
+			t.Parallel()
+			stillRetries(t, selftest.Target{Packages: folders, Plugin: broken(plugin)}, losses[part].plugin)
+		})
+		if sources := maps.Clone(patched); bytes.Contains(sources["dsh-agent-loop"], []byte("retryFivePrivate."+part)) {
+			sources["dsh-agent-loop"] = broken(sources["dsh-agent-loop"])
+			t.Run(part+"/patch", func(t *testing.T) {
+				t.Parallel()
+				stillRetries(t, selftest.Target{Packages: folders, Sources: sources}, losses[part].patch)
+			})
+		}
+	}
+}
+
+// privateParts returns the keys of the object in private.ts.
+func privateParts(t *testing.T) (parts []string) {
+	t.Helper()
+	source, err := os.ReadFile("js/private.ts")
+	fixtures.Check(t, err)
+	_, object, _ := strings.Cut(string(source), "\nconst retryFivePrivate = {\n")
+	for _, match := range regexp.MustCompile(`(?m)^  (?:async )?(\w+)`).FindAllStringSubmatch(object, -1) {
+		parts = append(parts, match[1])
+	}
+	if len(parts) == 0 {
+		t.Fatal("private.ts has no parts")
+	}
+	return parts
+}
+
+// stillRetries runs the shipped test as apply does. It must pass, with the heart whole, and name what is lost.
+func stillRetries(t *testing.T, subject selftest.Target, lost string) {
+	t.Helper()
+	result, err := selftest.Run(t.Context(), selftest.Options{
+		Runtimes: []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}},
+		Subject:  subject,
+		Control:  selftest.Target{Packages: subject.Packages},
+	})
+	fixtures.Check(t, err)
+	if result.Outcome != selftest.Passed {
+		t.Fatalf("outcome %s: %v %+v", result.Outcome, result.Reason, slices.DeleteFunc(result.Cases, func(c selftest.Case) bool { return c.Passed }))
+	}
+	// A missing key sends nothing, and its case fails if a retry is logged.
+	for id, requests := range map[string]int{"pi-ai/http-401": 6, "pi-ai/sse-cut": 6, "deepseek/early-close": 6, "pi-ai/missing-key": 0} {
+		if !slices.Contains(result.Cases, selftest.Case{ID: id, Passed: true, Expected: requests, Seen: requests}) {
+			t.Errorf("%s did not pass with %d requests", id, requests)
+		}
+	}
+	named := result.Missing
+	if len(named) == 0 {
+		named = result.NotDriven
+	}
+	if got := strings.Join(named, " "); got != lost {
+		t.Errorf("lost %q, want %q; not tested: %v", got, lost, result.NotDriven)
+	}
+}
