@@ -21,7 +21,11 @@ import (
 type loss struct{ plugin, patch string }
 
 // losses holds what each cell of the matrix costs. Any other costs nothing.
-var losses = map[string]loss{}
+var losses = map[string]loss{
+	"agent/request":     {"pi-ai/provider-changes", "pi-ai/provider-changes"},
+	"0.4 agent/request": {"pi-ai/provider-changes", "pi-ai/provider-changes"},
+	"llm/stream":        {"emoji guard hang summary wire", "hang summary wire"},
+}
 
 func TestMoreAnyOneSeamMayGo(t *testing.T) {
 	t.Parallel()

@@ -83,15 +83,17 @@ const onlyPiAi = {
   'middleware-throws-when-read': brokenMiddleware(act.throwsWhenRead(), { quotes: true, code: 'UPSTREAM_ERROR' }),
   // Each provider's waits start at the first.
   'provider-changes': refusedForEver(refuse(503), { setUp: act.swapsProvider, waits: [500, 500, 1000, 1000, 2000].map(about) }),
-  'plugin-retries-before': refusedForEver(refuse(401), { beforeRetry: act.alwaysRetries }),
+  'plugin-retries-before': refusedForEver(refuse(401), { beforeRetry: act.alwaysRetries, waits: 'any' }),
   // Six failures, which one budget would not cover.
   'budget-per-step': recovers([...refusals(3), toolCall, ...refusals(3)], { setUp: act.tool(), toolRuns: 1 }),
   'doubt-reopens': stands([refuse(401), reply('tool_calls', text(ANSWER)), stream(start, partial), overflow, answer], {
     requests: 5, setUp: act.persistence, drive: act.restarts, check: act.historySent,
   }),
 
-  // pi-ai's own complaint looks like any unknown upstream error.
-  'no-key-configured': localFault(undefined, { provider: { apiKeyEnv: undefined }, layer: 'wire' }),
+  // pi-ai's own complaint looks like any unknown upstream error. Under a wrapped fetch, only the edit of pi-ai tells them apart.
+  'no-key-configured': localFault(undefined, {
+    provider: { apiKeyEnv: undefined }, fetch: send => send(), instead: async ({ plugin }) => plugin && { fetch: undefined }, layer: 'wire',
+  }),
   'full-disk': localFault('UNKNOWN', { setUp: act.fullDisk }),
   'image-offload': failsForEver(answer, {
     provider: act.seesPictures('pi-ai'), content: act.PICTURE, setUp: act.imageOffload,

@@ -81,6 +81,7 @@ const own = {
     }),
     'aborted-frame': refusedForEver(answer, { setUp: act.abortsUnasked }),
 
+    'plugin-retries-before-waits': refusedForEver(refuse(401), { beforeRetry: act.alwaysRetries }),
     'plugin-retries-after': refusedForEver(refuse(401), { setUp: act.alwaysRetries, pluginLast: true }),
     'failover-before': recovers(refusals(1), { beforeRetry: act.failsOver, check: act.failedOver(true), unpatched: 'unseen' }),
     'failover-after': recovers(refusals(1), { setUp: act.failsOver, check: act.failedOver(true), unpatched: 'unseen' }),
@@ -94,6 +95,7 @@ const own = {
     'budget-per-turn': recovers([...refusals(3), answer, ...refusals(3)], { drive: act.twoTurns }),
     'budget-per-conversation': failsForEver(page(400, ''), { requests: 12, drive: act.twoConversations }),
 
+    'no-key-under-own-fetch': localFault(undefined, { provider: { apiKeyEnv: undefined } }),
     'unknown-model': localFault('UNKNOWN_MODEL', { route: { model: 'unknown' } }),
     'no-adapter': localFault('NO_ADAPTER', { route: { provider: act.UNREGISTERED } }),
     'unsupported-option': localFault('UNSUPPORTED_OPTION', { setUp: act.changesRequest(() => ({ stop: ['stop'] })) }),
