@@ -51,9 +51,11 @@ type Record struct {
 func Open(root, resources string, loaded []string, rewritten bool) (*Folder, error) {
 	f := &Folder{root: root, resources: resources}
 	m, err := readManifest(f.FS())
-	if f.damaged = errors.Is(err, errDamaged); err != nil && !f.damaged {
+	f.damaged = errors.Is(err, errDamaged)
+	if err != nil && !f.damaged {
 		return f, err
-	} else if m == nil {
+	}
+	if m == nil {
 		f.recognise()
 		return f, nil
 	}
@@ -94,7 +96,8 @@ func (f *Folder) recognise() {
 		return nil
 	})
 	readme, _ := readAtMost(f.FS(), readmeName)
-	if f.foreign = len(names) > 0; bytes.Contains(readme, []byte(tool+" patched this install")) || slices.Contains(names, "test/target.json") {
+	f.foreign = len(names) > 0
+	if bytes.Contains(readme, []byte(tool+" patched this install")) || slices.Contains(names, "test/target.json") {
 		slices.Reverse(names) // The README goes last.
 		f.own, f.foreign = names, false
 	}

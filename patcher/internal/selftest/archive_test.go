@@ -51,7 +51,7 @@ func testArchiveLayouts(t *testing.T, node string) {
 
 	write(t, filepath.Join(archive+".unpacked", "node_modules/native-linux/addon"), "unpacked")
 	write(t, filepath.Join(temp, "node_modules/above/index.js"), exports("found above the archive"))
-	t.Cleanup(func() { check(t, os.RemoveAll(filepath.Join(temp, "node_modules"))) })
+	t.Cleanup(func() { fixtures.Check(t, os.RemoveAll(filepath.Join(temp, "node_modules"))) })
 	pack(t, archive, map[string]any{
 		"node_modules/@deepseek-ai/" + piAi + "/lib/index.js":  "",
 		"node_modules/@deepseek-ai/" + retry + "/lib/index.js": "",

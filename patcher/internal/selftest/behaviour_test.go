@@ -18,7 +18,7 @@ func TestPatchedArchivePassesEveryCase(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), awkward)
 	sample := fixtures.Sample{Runnable: true}
-	check(t, sample.Build(dir))
+	fixtures.Check(t, sample.Build(dir))
 	archive := filepath.Join(sample.Resources(dir), "app.asar")
 	control := selftest.Target{Archive: archive, Packages: packagesIn(archive)}
 	subject := control
@@ -83,7 +83,7 @@ func TestConversationWrittenWhilePatchedGoesOnUnpatched(t *testing.T) {
 		cmd := exec.Command(fixtures.Must(t, fixtures.Node), "testdata/reopen.mjs", name, requests)
 		cmd.Stdin = strings.NewReader(marshal(t, map[string]any{"temp": temp, "packages": target.Packages, "sources": target.Sources}))
 		_, err := fixtures.Run(cmd)
-		check(t, err)
+		fixtures.Check(t, err)
 	}
 	half(patched(t), "converseAndQuit", "3")
 	half(unpatched(t), "resume", "1")

@@ -3,6 +3,7 @@
 package selftest_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,21 +15,21 @@ import (
 func TestMoreBrokenBuildsFail(t *testing.T) {
 	t.Parallel()
 	builds := []struct{ name, pkg, old, replacement, id, detail string }{
-		{"no cap", loop, "before.open && allowed && step.requests < 6", "true", "pi-ai/plugin-retries-before", "went on retrying"},
-		{"one budget for all steps", loop, "id, local: 0, upstream: 0,", "id, local: 0, upstream: at.step > 1 ? 3 : 0,", "pi-ai/budget-per-step", `did not end as "completed"`},
+		{"no cap", loop, "before.open && !stands && step.requests < 6 && step.local < 6", "true", "pi-ai/plugin-retries-before", "went on retrying"},
+		{"one budget for all steps", loop, "doubt: 0, requests: 0,", "doubt: 0, requests: at?.step > 1 ? 3 : 0,", "pi-ai/budget-per-step", `did not end as "completed"`},
 		{"message lost", loop, "new LlmError(finish.failure.message", `new LlmError("failed"`, "pi-ai/plugin-retries-before", "lost the last message"},
-		{"tool runs twice", loop, "const { concluded } =", "await executeToolCalls(this.loopCtx, turn, step, toolCalls, signal, () => {}); const { concluded } =",
-			"deepseek/tool-runs-once", "the tool ran 2 times"},
-		{"doubtful reply lost", loop, "before.kept ?? reply", "void 0", "pi-ai/doubt-then-failure", "went on retrying"},
-		{"step unknown", loop, "agent.phase ??", "", "pi-ai/empty-tool-calls", `did not end as "error"`},
-		{"local faults retried", loop, "wire.watched && !wire.sent", "false", "pi-ai/no-key-configured", "went on retrying"},
-		{"wrong waits", retry, "Math.max(500, initialDelayMs)", "50", "pi-ai/succeeds-on-3", "not about 500"},
+		{"tool runs twice", loop, "const { concluded } =", runTools + "const { concluded } =", "deepseek/tool-runs-once", "the tool ran 2 times"},
+		{"doubtful reply lost", loop, "before.kept ?? kept", "void 0", "pi-ai/doubt-then-failure", `did not end as "completed"`},
+		{"tool runs twice in a layer's case", loop, "const { concluded } =", runTools + "const { concluded } =", "pi-ai/blank-after-tool", "the tool ran 2 times"},
+		{"no cap on a summary", loop, "!llm || signal.aborted || outcome?.origin !== \"upstream\" || outcome.failure.code === \"CONTEXT_WINDOW_EXCEEDED\") return yield* chunks",
+			"!outcome) return await Array.fromAsync(open()), yield* chunks", "pi-ai/summary-retried", "4 summaries"},
+		{"wrong waits", loop, "Math.max(500, ", "Math.min(50, ", "pi-ai/succeeds-on-3", "not 450 to 550"},
 		{"waits logged but skipped", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(0, AbortSignal.any([]))", "pi-ai/policy-long-waits-any-code", "cut short"},
 		{"waits not awaited", retry, "!await cancellableDelay(", "!cancellableDelay(", "pi-ai/succeeds-on-3", "cut short"},
 		{"timer shorter than logged", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(delayMs / 2, fusedSignal)", "pi-ai/real-wait", "cut short"},
 		{"wait ignores a cancel", retry, `signal.addEventListener("abort", onAbort, { once: true });`, "", "pi-ai/cancel-in-wait", "a retry began after the stop"},
 		{"miscounted log", retry, "previousRetry + 1", "previousRetry + 2", "pi-ai/succeeds-on-3", `did not end as "completed"`},
-		{"compaction skipped", loop, "await offer(true)", "await Promise.resolve()", "pi-ai/overflow-compacted", "not compacted"},
+		{"compaction skipped", loop, "await ways.offer(void 0, nobody)", "await Promise.resolve()", "pi-ai/overflow-compacted", "not compacted"},
 		{"conversation logged", retry, "const policyKey =", "ctx.logger.info(agent.session.deriveMessages()); const policyKey =", "pi-ai/clean-logs", "conversation text was logged"},
 		{"stray rejection", retry, "const policyKey =", "Promise.reject(new RangeError('planted')); const policyKey =", "pi-ai/succeeds-on-3", "nothing caught RangeError"},
 		{"hangs", retry, "const policyKey =", "await new Promise(() => {}); const policyKey =", "pi-ai/succeeds-on-3", "hung"},
@@ -48,6 +49,25 @@ func TestMoreBrokenBuildsFail(t *testing.T) {
 				t.Errorf("cases are %+v, want one with %q", result.Cases, build.detail)
 			}
 		})
+	}
+}
+
+// The matrix in package rules loses the other layers.
+func TestMoreALayerThatDoesNothingIsNamed(t *testing.T) {
+	t.Parallel()
+	withoutPiAi := patched(t)
+	delete(withoutPiAi.Sources, piAi)
+	for name, test := range map[string]struct {
+		subject   selftest.Target
+		id, layer string
+	}{
+		"pi-ai is not patched": {withoutPiAi, "pi-ai/no-key-configured", "wire"},
+		"the file is not read": {overridden(t, "retryFivePatience = () => 0"), "pi-ai/patience", "patience"},
+	} {
+		result := run(t, selftest.Options{Subject: test.subject, Only: append([]string{test.id}, quick...)})
+		if result.Outcome != selftest.Passed || !slices.Equal(result.Missing, []string{test.layer}) {
+			t.Errorf("%s: result is %+v", name, result)
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 
@@ -26,17 +27,10 @@ const (
 	awkward = "我的 DSH #1 100%25"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func write(t *testing.T, path, content string) string {
 	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(t, os.WriteFile(path, []byte(content), 0o755))
+	fixtures.Check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	fixtures.Check(t, os.WriteFile(path, []byte(content), 0o755))
 	return path
 }
 
@@ -45,7 +39,7 @@ func write(t *testing.T, path, content string) string {
 func script(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "node")
-	check(t, exec.Command("sh", "-c", `printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0"`, path, text).Run())
+	fixtures.Check(t, exec.Command("sh", "-c", `printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0"`, path, text).Run())
 	return path
 }
 
@@ -58,7 +52,7 @@ func nodeAfter(t *testing.T, commands string) []selftest.Runtime {
 func marshal(t *testing.T, value any) string {
 	t.Helper()
 	text, err := json.Marshal(value)
-	check(t, err)
+	fixtures.Check(t, err)
 	return string(text)
 }
 
@@ -80,7 +74,7 @@ func patched(t *testing.T) selftest.Target {
 	t.Helper()
 	target := unpatched(t)
 	sources, err := patchedSources()
-	check(t, err)
+	fixtures.Check(t, err)
 	target.Sources = maps.Clone(sources)
 	return target
 }
@@ -106,7 +100,7 @@ func replaced(t *testing.T, target selftest.Target, pkg, old, replacement string
 	t.Helper()
 	if target.Sources == nil {
 		source, err := os.ReadFile(filepath.Join(target.Packages[pkg], "lib", "index.js"))
-		check(t, err)
+		fixtures.Check(t, err)
 		target.Sources = map[string][]byte{pkg: source}
 	}
 	if !bytes.Contains(target.Sources[pkg], []byte(old)) {
@@ -115,6 +109,17 @@ func replaced(t *testing.T, target selftest.Target, pkg, old, replacement string
 	target.Sources[pkg] = bytes.ReplaceAll(target.Sources[pkg], []byte(old), []byte(replacement))
 	return target
 }
+
+// overridden returns the patched packages with code that runs after ours in the loop's module.
+func overridden(t *testing.T, code string) selftest.Target {
+	t.Helper()
+	target := patched(t)
+	target.Sources[loop] = slices.Concat(target.Sources[loop], []byte("\n"+code))
+	return target
+}
+
+// noGuard is code that leaves every reply unjudged.
+const noGuard = "retryFiveGuard = (ctx, agent, request, open) => open()"
 
 // hosted returns target with a host module that holds code.
 func hosted(t *testing.T, target selftest.Target, code string) selftest.Target {
@@ -133,7 +138,7 @@ func run(t *testing.T, opts selftest.Options) selftest.Result {
 		opts.Control = unpatched(t)
 	}
 	result, err := selftest.Run(t.Context(), opts)
-	check(t, err)
+	fixtures.Check(t, err)
 	return result
 }
 

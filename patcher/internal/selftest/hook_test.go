@@ -17,11 +17,11 @@ func staged(t *testing.T, target selftest.Target, host, code string, paths map[s
 	var modules []hook.Module
 	for path, pkg := range paths {
 		original, err := os.ReadFile(filepath.Join(unpatched(t).Packages[pkg], "lib", "index.js"))
-		check(t, err)
+		fixtures.Check(t, err)
 		modules = append(modules, hook.Module{Path: path, Original: original, Patched: patched(t).Sources[pkg]})
 	}
 	files, err := hook.Files(modules)
-	check(t, err)
+	fixtures.Check(t, err)
 	target.Host, target.HostSource, target.HookFiles = write(t, host, code), hook.AddBlock([]byte(code)), files
 	return target
 }
@@ -57,7 +57,7 @@ func TestHookIsTestedAsTheAppLoadsIt(t *testing.T) {
 		return fixtures.LinkTree(unpatched(t).Packages[retry], filepath.Join(app, nested, "../.."))
 	}}
 	dir := filepath.Join(t.TempDir(), awkward)
-	check(t, sample.Build(dir))
+	fixtures.Check(t, sample.Build(dir))
 	archive := filepath.Join(sample.Resources(dir), "app.asar")
 	app := selftest.Target{Archive: archive, Packages: packagesIn(archive)}
 

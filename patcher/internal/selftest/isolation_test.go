@@ -2,9 +2,11 @@ package selftest_test
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -23,7 +25,7 @@ func ownTemp(t *testing.T) string {
 	unpatched(t) // The fixtures keep a lock in the usual one.
 	fixtures.Must(t, fixtures.Node)
 	temp := filepath.Join(t.TempDir(), awkward)
-	check(t, os.Mkdir(temp, 0o755))
+	fixtures.Check(t, os.Mkdir(temp, 0o755))
 	t.Setenv("TMPDIR", temp)
 	t.Cleanup(func() {
 		if left, err := os.ReadDir(temp); err != nil || len(left) > 0 {
@@ -37,13 +39,13 @@ func ownTemp(t *testing.T) string {
 func standalone(t *testing.T, target selftest.Target, notDriven []string, ids ...string) *exec.Cmd {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), awkward, "test")
-	check(t, os.CopyFS(dir, selftest.Files()))
+	fixtures.Check(t, os.CopyFS(dir, selftest.Files()))
 	relative := func(path string) string {
 		if path == "" {
 			return ""
 		}
 		path, err := filepath.Rel(dir, path)
-		check(t, err)
+		fixtures.Check(t, err)
 		return filepath.ToSlash(path)
 	}
 	packages := map[string]string{}
@@ -54,6 +56,21 @@ func standalone(t *testing.T, target selftest.Target, notDriven []string, ids ..
 		"archive": relative(target.Archive), "packages": packages, "host": relative(target.Host), "notDriven": notDriven,
 	}))
 	return exec.Command(fixtures.Must(t, fixtures.Node), append([]string{filepath.Join(dir, "main.mjs")}, ids...)...)
+}
+
+func TestABackupHoldsLittleOfTheTest(t *testing.T) {
+	lines := 1 // target.json
+	fixtures.Check(t, fs.WalkDir(selftest.Files(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(selftest.Files(), name)
+		lines += bytes.Count(text, []byte("\n"))
+		return err
+	}))
+	if lines > 2000 {
+		t.Errorf("it holds %d lines, want at most 2,000: put what apply does not run in testdata/rows", lines)
+	}
 }
 
 func TestPackagesSeeNothingOfTheUser(t *testing.T) {
@@ -77,7 +94,7 @@ func TestPackagesSeeNothingOfTheUser(t *testing.T) {
 	verify := func(output string) {
 		t.Helper()
 		world, err := os.ReadFile(seen)
-		check(t, errors.Join(err, os.Remove(seen)))
+		fixtures.Check(t, errors.Join(err, os.Remove(seen)))
 		if strings.Contains(string(world), "planted") || !strings.Contains(string(world), `"DSH_HOME":"`+temp) || !strings.HasPrefix(string(world), `["`+temp) {
 			t.Errorf("the packages saw %s", world)
 		}
@@ -119,10 +136,10 @@ func TestStandaloneCleansUpOnInterrupt(t *testing.T) {
 	ownTemp(t)
 	cmd := standalone(t, unpatched(t), nil, "pi-ai/succeeds-on-1", "pi-ai/http-503")
 	stdout, err := cmd.StdoutPipe()
-	check(t, err)
-	check(t, cmd.Start())
+	fixtures.Check(t, err)
+	fixtures.Check(t, cmd.Start())
 	_, err = bufio.NewReader(stdout).ReadString('\n')
-	check(t, errors.Join(err, cmd.Process.Signal(os.Interrupt)))
+	fixtures.Check(t, errors.Join(err, cmd.Process.Signal(os.Interrupt)))
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("it ended with %v", cmd.ProcessState)
 	}
@@ -132,7 +149,7 @@ func TestStandaloneCleansUpOnClosedPipe(t *testing.T) {
 	ownTemp(t)
 	cmd := standalone(t, unpatched(t), nil)
 	stdout, err := cmd.StdoutPipe()
-	check(t, errors.Join(err, cmd.Start(), stdout.Close()))
+	fixtures.Check(t, errors.Join(err, cmd.Start(), stdout.Close()))
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("it ended with %v", cmd.ProcessState)
 	}

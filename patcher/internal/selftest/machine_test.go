@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"dsh-retry-five/fixtures"
 	"dsh-retry-five/patcher/internal/selftest"
 )
 
@@ -32,8 +33,10 @@ func TestPassingMishapIsRunAgain(t *testing.T) {
 			marker := filepath.Join(t.TempDir(), "happened")
 			once := fmt.Sprintf("const fs = process.getBuiltinModule('fs'); if (!fs.existsSync(%q)) { fs.mkdirSync(%[1]q); %s }", marker, mishap)
 			wantOutcome(t, run(t, selftest.Options{Subject: atRetry(t, patched(t), once), Only: retried}), selftest.Passed)
-			_, err := os.Stat(marker)
-			check(t, err)
+			fixtures.Check(t, os.Remove(marker))
+			if result := run(t, selftest.Options{Subject: atRetry(t, patched(t), once), Only: retried, Strict: true}); result.Outcome == selftest.Passed {
+				t.Error("a strict run had a second try")
+			}
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"dsh-retry-five/fixtures"
 	"dsh-retry-five/patcher/internal/selftest"
 )
 
@@ -94,10 +95,25 @@ func TestMissingCommonJSPackageIsNamed(t *testing.T) {
 	wantReason(t, run(t, selftest.Options{Subject: target, Control: target, Only: quick}), "(the install lacks absent)")
 }
 
+func TestMissingLayerIsNamedAndFailsNothing(t *testing.T) {
+	t.Parallel()
+	// Without the guard, the tool runs on what is left of the cut call, as it does unpatched.
+	guarded := []string{"pi-ai/cut-call", "pi-ai/blank-after-tool"}
+	opts := selftest.Options{Subject: overridden(t, noGuard), Only: slices.Concat(guarded, quick)}
+	result := run(t, opts)
+	wantOutcome(t, result, selftest.Passed)
+	if !slices.Equal(result.Missing, []string{"guard"}) || !slices.Equal(result.NotDriven, guarded) || len(result.Cases) != 1 {
+		t.Errorf("result is %+v", result)
+	}
+	opts.Strict = true
+	wantOutcome(t, run(t, opts), selftest.Failed)
+}
+
+const runTools = "await executeToolCalls(this.loopCtx, turn, step, toolCalls, signal, () => {}); "
+
 // Each fault is the release's own, so the control fails too.
 func TestHarmFailsWhateverTheControlSays(t *testing.T) {
 	t.Parallel()
-	const runTools = "await executeToolCalls(this.loopCtx, turn, step, toolCalls, signal, () => {}); "
 	for name, test := range map[string]struct{ pkg, old, replacement, id string }{
 		"the SDK retries too": {piAi, "maxRetries: 0", "maxRetries: 3", "pi-ai/http-503"},
 		"a tool runs twice":   {loop, "const { concluded } =", runTools + "const { concluded } =", "deepseek/tool-runs-once"},
@@ -123,8 +139,8 @@ func TestHarmFailsWhateverTheControlSays(t *testing.T) {
 func TestLinkedAndProfileCopiesFindTheirDependencies(t *testing.T) {
 	t.Parallel()
 	subject, elsewhere := patched(t), packagesIn(filepath.Join(t.TempDir(), awkward))
-	check(t, os.CopyFS(elsewhere[retry], os.DirFS(subject.Packages[retry])))
-	check(t, os.Symlink(subject.Packages[loop], elsewhere[loop]))
+	fixtures.Check(t, os.CopyFS(elsewhere[retry], os.DirFS(subject.Packages[retry])))
+	fixtures.Check(t, os.Symlink(subject.Packages[loop], elsewhere[loop]))
 	subject.Packages[retry], subject.Packages[loop] = elsewhere[retry], elsewhere[loop]
 	wantOutcome(t, run(t, selftest.Options{Subject: subject, Only: []string{"pi-ai/succeeds-on-3"}}), selftest.Passed)
 }
