@@ -21,9 +21,7 @@ import (
 // verdict wants status to give the app that state, in u's home.
 func verdict(t *testing.T, a dshtest.App, u dshtest.User, state string) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), fixtures.Must(t, dshtest.Program), "status", "--json", a.Root)
-	cmd.Env = []string{"HOME=" + t.TempDir(), "DSH_HOME=" + u.Home}
-	out, _ := cmd.Output() // The exit code is 3 for an install that is not patched.
+	out := []byte(output(t, a, u, "status", "--json"))
 	var report struct{ Retries struct{ State string } }
 	if fixtures.Check(t, json.Unmarshal(out, &report)); report.Retries.State != state {
 		t.Errorf("status says %q, want %q", report.Retries.State, state)
@@ -110,10 +108,10 @@ func TestStatusAgreesAboutThePlugin(t *testing.T) {
 	a.Refused(t, u, 6)
 }
 
-// statusOf returns what status prints for the app, in u's home.
-func statusOf(t *testing.T, a dshtest.App, u dshtest.User) string {
-	cmd := exec.CommandContext(t.Context(), fixtures.Must(t, dshtest.Program), "status", a.Root)
-	cmd.Env = []string{"HOME=" + t.TempDir(), "DSH_HOME=" + u.Home}
+// output returns what our program prints for the app, in u's home.
+func output(t *testing.T, a dshtest.App, u dshtest.User, args ...string) string {
+	cmd := exec.CommandContext(t.Context(), fixtures.Must(t, dshtest.Program), append(args, a.Root)...)
+	cmd.Env = []string{"HOME=" + t.TempDir(), "DSH_HOME=" + u.Home, "PATH=" + filepath.Dir(fixtures.Must(t, fixtures.Node))}
 	out, _ := cmd.Output() // The exit code is 3 for an install that is not patched.
 	return string(out)
 }
@@ -180,7 +178,7 @@ func TestStatusLooksAtTheLogs(t *testing.T) {
 	u, write := withPackage(t)
 	says := func(lost bool) {
 		t.Helper()
-		out := statusOf(t, a, u)
+		out := output(t, a, u, "status")
 		if first, _, _ := strings.Cut(out, "\n"); strings.Contains(first, "But a task failed at") != lost || strings.Contains(out, "/retries") != lost {
 			t.Errorf("status says:\n%s", out)
 		}
@@ -198,4 +196,21 @@ func TestStatusLooksAtTheLogs(t *testing.T) {
 	says(true)
 	a.Refused(t, u, 6)
 	says(false)
+}
+
+func TestTheReportSaysWhatIsNotCovered(t *testing.T) {
+	t.Parallel()
+	a := dshtest.Install(t, fixtures.V021, t.TempDir())
+	u, _ := withPackage(t)
+	llm := filepath.Join(a.Root, "node_modules/@deepseek-ai/dsh-llm/lib/index.js")
+	code, err := os.ReadFile(llm)
+	fixtures.Check(t, errors.Join(err, os.Remove(llm))) // It may be a hard link.
+	fixtures.Check(t, os.WriteFile(llm, []byte(strings.ReplaceAll(string(code), `"llm/stream"`, `"llm/gone"`)), 0o644))
+
+	out := output(t, a, u, "test")
+	for _, want := range []string{"The test passed.", "Not covered", "on this release, a summary that fails is not retried"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("test does not say %q:\n%s", want, out)
+		}
+	}
 }
