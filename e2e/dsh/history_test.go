@@ -9,7 +9,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -162,6 +164,7 @@ func TestHistory(t *testing.T) {
 	dshtest.SideBySide(t, map[string]func(*testing.T){
 		"of a home":                  dshtest.On(fixtures.V021, historyOfAHome),
 		"of a relay with no balance": dshtest.On(fixtures.V021, historyOfARelay),
+		"of a patient task":          dshtest.On(fixtures.V021, historyOfAPatientTask),
 		"of an expired sign-in":      historyOfAnExpiredSignIn,
 	})
 }
@@ -244,6 +247,23 @@ func historyOfARelay(t *testing.T, a dshtest.App) {
 	const counts = "      5  loopback  AUTH (HTTP 403)\n      1  loopback  SERVER (HTTP 502)\n"
 	if shown := want.check(t, a, u); !strings.Contains(shown, counts) {
 		t.Errorf("history lacks\n%s", counts)
+	}
+}
+
+// The log shows that DSH waits as the patience command has said.
+func historyOfAPatientTask(t *testing.T, a dshtest.App) {
+	u := dshtest.NewUser(t)
+	a.Plugin(t, u, "apply", "--no-test")
+	a.RetryFive(t, "patience", "--home", u.Home, "1分钟")
+	down := dshtest.Status(503)
+	a.Start(t, u, dshtest.Serve(t, down, down, down, dshtest.Answer("back")), "hello").Ends(t, dshtest.Ending{Requests: 4, Answer: "back"})
+	(&past{Retries: 3, Logs: 1}).check(t, a, u)
+
+	waits := regexp.MustCompile(`"delayMs":(\d+)`).FindAllStringSubmatch(logsOf(t, u), -1)
+	for i, want := range []int{500, 5000, 6000} {
+		if got, _ := strconv.Atoi(waits[i][1]); got < want*9/10 || got > want*11/10 {
+			t.Errorf("wait %d is %d ms, want about %d", i+1, got, want)
+		}
 	}
 }
 

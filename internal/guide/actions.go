@@ -85,10 +85,8 @@ func (g *guide) tested(t *patcher.Tested) {
 // with. The screens offer what is to be done about a copy of our code.
 func (g *guide) notes(r *patcher.Report) {
 	for _, note := range r.Notes {
-		if note.Code == "provider-capped" {
-			note.Text = note.Fact // The guide offers the next step itself.
-		}
-		if !note.IsVerdict && note.About == "" && !slices.Contains(g.told, note) {
+		toldLater := note.Code == "provider-capped" // by makeUpForCap
+		if !note.IsVerdict && note.About == "" && !toldLater && !slices.Contains(g.told, note) {
 			g.told = append(g.told, note)
 			g.say(msg.T("Note: %s", "注意：%s", note.Text))
 		}

@@ -70,12 +70,16 @@ func (g *guide) patienceNotes(r *patcher.PatienceReport) {
 // outage that a provider with a larger count outlasts, and patience gives that back.
 func (g *guide) makeUpForCap(on ending) ending {
 	retries := g.closing.last().Retries
-	if len(retries.CappedProviders) == 0 || retries.PatienceMinutes > 0 || g.gone {
+	if len(retries.CappedProviders) == 0 {
 		return on
 	}
-	g.say(msg.T("You gave these providers more than 5 retries: %s. They now get 5, so a task gives up sooner in an outage.",
-		"你为以下提供方设置了多于 5 次的重试：%s。现在它们最多重试 5 次，因此上游故障时任务会更早放弃。",
+	g.say(msg.T("You gave these providers more than 5 retries: %s. They now get 5.",
+		"你为以下提供方设置了多于 5 次的重试：%s。现在它们最多重试 5 次。",
 		visible.Line(strings.Join(retries.CappedProviders, ", "))))
+	if retries.PatienceMinutes > 0 || g.gone {
+		return on
+	}
+	g.indent("", msg.T("So a task gives up sooner in an outage.", "因此上游故障时，任务会更早放弃。"))
 	end := g.menu(msg.T("Spread the 5 retries over %d minutes?", "要把这 5 次重试分散到 %d 分钟内吗？", patcher.SuggestedPatience), choice{
 		msg.T("Yes, outlast an outage of %d minutes", "好，撑过 %d 分钟的上游故障", patcher.SuggestedPatience), aboutPatience,
 		func() ending { return g.setPatience(g.closing.target, patcher.SuggestedPatience) },

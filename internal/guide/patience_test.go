@@ -98,8 +98,9 @@ func TestPatienceMakesUpForALargerCount(t *testing.T) {
 			term := c.guide()
 			answer(term, "")
 			answer(term, keys.atPlugin, keep)
+			term.Expect("more than 5 retries: relay")
 			if keys.atPlugin != "q" {
-				answer(term, keys.atPatience, "more than 5 retries: relay", spread, "1 Yes", "applies to every provider")
+				answer(term, keys.atPatience, spread, "1 Yes", "applies to every provider")
 			}
 			term.Expect("Closing report", "Waits", cmp.Or(keys.minutes, "16"), "Test", done)
 			term.Exit(0)

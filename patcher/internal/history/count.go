@@ -10,6 +10,7 @@ type counter struct {
 	period *period
 	// conversation is the same for each copy of a log.
 	conversation string
+	claims       int
 	sum          Summary
 	provider     string
 	// saved: this turn would have ended, had we not retried.
@@ -42,11 +43,12 @@ func (c *counter) forget() {
 
 // claim reports whether an event is this log's to count. Ask once for each.
 func (c *counter) claim(e *event) bool {
+	c.claims++
 	if e.Time > c.period.until {
 		c.sum.Ahead = 1
 		return false
 	}
-	return e.Time >= c.period.since && c.period.first(c.conversation, e)
+	return e.Time >= c.period.since && c.period.first(c.conversation, c.claims, e)
 }
 
 func (c *counter) count(e *event) {

@@ -22,14 +22,15 @@ func newPeriod(since time.Time) *period {
 	return &period{since: since.UnixMilli(), until: time.Now().Add(margin).UnixMilli(), seed: maphash.MakeSeed(), counted: map[uint64]bool{}}
 }
 
-// first reports whether no copy of the conversation has brought this event before.
-func (p *period) first(conversation string, e *event) bool {
+// first reports whether no copy of the conversation has brought this event
+// before. place is its place among those of its log that were asked about.
+func (p *period) first(conversation string, place int, e *event) bool {
 	type identity struct {
 		conversation, kind string
-		seq                int
+		place              int
 		time               int64
 	}
-	key := maphash.Comparable(p.seed, identity{conversation, e.Type, e.Seq, e.Time})
+	key := maphash.Comparable(p.seed, identity{conversation, e.Type, place, e.Time})
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	before := p.counted[key]
