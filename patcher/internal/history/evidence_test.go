@@ -26,8 +26,8 @@ func TestLastUnprotected(t *testing.T) {
 	type files = map[string]string
 	refused, long := failedWith(`"code":"AUTH","message":"401: no"`), bulk(tail)
 	lost := begin + refused
-	at := func(minutes time.Duration, events string) string {
-		return textFrom(start.Add(minutes*time.Minute), v4, events)
+	at := func(minutes int, events string) string {
+		return textFrom(start.Add(time.Duration(minutes)*time.Minute), v4, events)
 	}
 
 	// want is the time from start to the end of the turn, or 0 for none.
