@@ -142,8 +142,8 @@ function retryFiveOurs({ failure, retryPolicy: theirs }, waiting) {
   return { retryPolicy, failure: doubles ? failure : { ...failure, providerRetryAfterMs: ms } };
 }
 const retryFiveOverflows = /* @__PURE__ */ new WeakMap();
-function retryFiveIsListed({ failure, retryPolicy }, number) {
-  return retryPolicy?.mode === "normal" && retryPolicy.retryableCodes.includes(failure.code) && number <= retryPolicy.maxRetries && (failure.providerRetryAfterMs ?? 0) <= retryPolicy.maxDelayMs;
+function retryFiveIsListed({ failure, retryPolicy }, number, overheard = false) {
+  return retryPolicy?.mode === "normal" && retryPolicy.retryableCodes.includes(failure.code) && number <= retryPolicy.maxRetries && (overheard || (failure.providerRetryAfterMs ?? 0) <= retryPolicy.maxDelayMs);
 }
 async function retryFiveDecide(ctx, step, failed, payload, ways) {
   const { failure, retryPolicy, signal } = payload;
@@ -157,7 +157,7 @@ async function retryFiveDecide(ctx, step, failed, payload, ways) {
   const patienceMinutes = retryFiveMayPass(failure, failed.status) ? retryFivePatience(ctx) : 0;
   const ours = retryFiveOurs(payload, { ...usual, patienceMinutes });
   const early = !last && (patienceMinutes === 0 || number <= 2);
-  if (early && retryFiveTry(() => retryFiveIsListed(payload, number))) return ways.offer(ours, decline);
+  if (early && retryFiveTry(() => retryFiveIsListed(payload, number, failed.overheard))) return ways.offer(ours, decline);
   const unlimited = retryPolicy?.mode === "always";
   let waited = false;
   async function nobody() {
@@ -331,7 +331,8 @@ function retryFiveFailedAs(read, wire) {
   }
   const named = retryFiveFailure({ message: retryFiveWords(wire) ?? failure.message, code: failure.code === "UNKNOWN" ? "" : failure.code });
   const hint = wire.retryAfterMs === void 0 ? {} : { providerRetryAfterMs: wire.retryAfterMs };
-  return { origin: "upstream", failure: { ...hint, ...failure, ...named }, final: Boolean(wire.hung) };
+  const overheard = failure.providerRetryAfterMs === void 0;
+  return { origin: "upstream", failure: { ...hint, ...failure, ...named }, final: Boolean(wire.hung), overheard };
 }
 function retryFiveErrorFrame(failure) {
   return { type: "finish", reason: { kind: "error", failure } };
@@ -454,6 +455,9 @@ function retryFiveFollow(agent) {
       }
       return chunk;
     },
+    emptyCalls() {
+      return [...open].filter(([, { name: name2 }]) => name2 === "").map(([index]) => ({ type: "block-end", index, block: { type: "tool-call", id: `call-${index}`, name: "", arguments: "" } }));
+    },
     end() {
       for (const call of open.values()) called(call, call.arguments);
       const text = [...texts.values()].join("");
@@ -508,10 +512,13 @@ async function* retryFiveGuard(ctx, agent, request, open, isOn) {
     const mended = step.upstream > 0 ? retryFiveMended(ctx, request) : void 0;
     for await (const chunk of (mended && ctx.get("llm")?.stream(mended)) ?? open()) {
       retryFiveNote(read, chunk);
-      const admitted = chunk.type === "finish" ? void 0 : check(() => follower.admit(chunk), chunk);
-      if (admitted === void 0) continue;
-      chunks.push(admitted);
-      yield admitted;
+      const parts = chunk.type !== "finish" ? [chunk] : "failure" in chunk.reason ? [] : follower.emptyCalls();
+      for (const part of parts) {
+        const admitted = check(() => follower.admit(part), part);
+        if (admitted === void 0) continue;
+        chunks.push(admitted);
+        yield admitted;
+      }
     }
   } catch (error) {
     if (request.signal?.aborted || retryFiveIsLocal(error) && !step.kept) throw error;

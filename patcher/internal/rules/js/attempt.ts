@@ -26,7 +26,8 @@ function retryFiveFailedAs(read: RetryFiveRead, wire: RetryFiveWire): RetryFiveO
   }
   const named = retryFiveFailure({ message: retryFiveWords(wire) ?? failure.message, code: failure.code === 'UNKNOWN' ? '' : failure.code })
   const hint = wire.retryAfterMs === undefined ? {} : { providerRetryAfterMs: wire.retryAfterMs }
-  return { origin: 'upstream', failure: { ...hint, ...failure, ...named }, final: Boolean(wire.hung) }
+  const overheard = failure.providerRetryAfterMs === undefined
+  return { origin: 'upstream', failure: { ...hint, ...failure, ...named }, final: Boolean(wire.hung), overheard }
 }
 
 function retryFiveErrorFrame(failure: RetryFiveFailure): RetryFiveFinish {

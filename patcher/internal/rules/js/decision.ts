@@ -13,9 +13,9 @@ type RetryFiveWays = {
 const retryFiveOverflows = new WeakMap<object, RetryFiveStep>()
 
 /** Whether llm-retry would retry a failure by itself, and so keep it from the listeners after it. */
-function retryFiveIsListed({ failure, retryPolicy }: RetryFiveError, number: number): boolean {
+function retryFiveIsListed({ failure, retryPolicy }: RetryFiveError, number: number, overheard = false): boolean {
   return retryPolicy?.mode === 'normal' && retryPolicy.retryableCodes.includes(failure.code)
-    && number <= retryPolicy.maxRetries && (failure.providerRetryAfterMs ?? 0) <= retryPolicy.maxDelayMs
+    && number <= retryPolicy.maxRetries && (overheard || (failure.providerRetryAfterMs ?? 0) <= retryPolicy.maxDelayMs)
 }
 
 /** Decides on a failure that a step has counted, while another request may follow. */
@@ -40,7 +40,7 @@ async function retryFiveDecide(
   const ours = retryFiveOurs(payload, { ...usual, patienceMinutes })
   // Before the last request or a long wait, a spare provider must get its turn.
   const early = !last && (patienceMinutes === 0 || number <= 2)
-  if (early && retryFiveTry(() => retryFiveIsListed(payload, number))) return ways.offer(ours, decline)
+  if (early && retryFiveTry(() => retryFiveIsListed(payload, number, failed.overheard))) return ways.offer(ours, decline)
 
   // Under an unlimited policy llm-retry asks those after it first, and those before it never see it decline.
   const unlimited = retryPolicy?.mode === 'always'

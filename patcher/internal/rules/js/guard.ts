@@ -42,10 +42,13 @@ async function* retryFiveGuard(
     const mended = step.upstream > 0 ? retryFiveMended(ctx, request) : undefined
     for await (const chunk of (mended && ctx.get('llm')?.stream(mended)) ?? open()) {
       retryFiveNote(read, chunk)
-      const admitted = chunk.type === 'finish' ? undefined : check(() => follower.admit(chunk), chunk)
-      if (admitted === undefined) continue
-      chunks.push(admitted)
-      yield admitted
+      const parts = chunk.type !== 'finish' ? [chunk] : 'failure' in chunk.reason ? [] : follower.emptyCalls()
+      for (const part of parts) {
+        const admitted = check(() => follower.admit(part), part)
+        if (admitted === undefined) continue
+        chunks.push(admitted)
+        yield admitted
+      }
     }
   } catch (error) {
     if (request.signal?.aborted || (retryFiveIsLocal(error) && !step.kept)) throw error

@@ -7,6 +7,8 @@ type RetryFiveOutcome = {
   failure: RetryFiveFailure
   /** Asking again would not help, so a kept reply stands at once. */
   final?: boolean
+  /** Its Retry-After was seen only at the wire, so DSH alone would not know it. */
+  overheard?: boolean
 }
 
 /** What is known of a reply's request. */

@@ -100,6 +100,12 @@ function retryFiveFollow(agent: object) {
       return chunk
     },
 
+    /** Returns an end for each call that only began. DSH would log it with no name, under an id of this form. */
+    emptyCalls(): RetryFiveChunk[] {
+      return [...open].filter(([, { name }]) => name === '').map(([index]) =>
+        ({ type: 'block-end', index, block: { type: 'tool-call', id: `call-${index}`, name: '', arguments: '' } }) as RetryFiveChunk)
+    },
+
     /** Says what the reply held, once it has ended. */
     end(): RetryFiveReply {
       for (const call of open.values()) called(call, call.arguments)

@@ -82,6 +82,9 @@ const others = {
   'failover-after-on-429': { ...spare(429), setUp: act.failsOver },
   'failover-after-on-503': { ...spare(503), setUp: act.failsOver },
   'failover-before-on-503': { ...spare(503), beforeRetry: act.failsOver },
+  'no-failover-for-a-hint-that-dsh-does-not-see': recovers([slowDown(() => '60')], {
+    beforeRetry: act.failsOver, check: act.failedOver(false), waits: [10_000],
+  }),
   'failover-takes-no-long-wait': recovers([...Array(4).fill(refuse(429)), slowDown(() => '60')], {
     setUp: act.failsOver, check: act.failedOver(true), waits: [...Array(4), 10_000],
   }),

@@ -26,7 +26,7 @@ const unfinished = (part, events) => exchange => part(exchange).slice(0, -events
 
 /** Calls that begin and never end, in the protocols that end each. */
 const unfinishedCalls = {
-  'unfinished-empty-call': rejected(reply('stop', text(ANSWER), unfinished(call, 2)), reply('tool_calls', unfinished(call, 2))),
+  'unfinished-empty-call': toldToModel(reply('tool_calls', unfinished(call, 2))),
   'unfinished-nameless-call': toldToModel(reply('tool_calls', unfinished(callWith({ name: undefined }), 1))),
   'unfinished-cut-call': toldToModel(reply('tool_calls', unfinished(cutCall, 1))),
 }
