@@ -25,6 +25,12 @@ var losses = map[string]loss{
 	"agent/request":     {"pi-ai/provider-changes", "pi-ai/provider-changes"},
 	"0.4 agent/request": {"pi-ai/provider-changes", "pi-ai/provider-changes"},
 	"llm/stream":        {"emoji guard hang summary wire", "hang summary wire"},
+
+	"close":         {"hang", "hang"},
+	"idleTimeoutMs": {"hang", "hang"},
+	"fetchShows":    {"wire", "wire"},
+	"isOwnAdapter":  {"wire", "wire"},
+	"onListener":    {"guard", ""},
 }
 
 func TestMoreAnyOneSeamMayGo(t *testing.T) {

@@ -69,9 +69,7 @@ function* ending(trial) {
   // What an adapter says may give way to the server's very words.
   const words = complaint(trial.seen)
   if (![message, words].includes(error.message) || (quotes && !error.message.includes(words))) yield 'the error lost the last message'
-  // Unpatched, a failure with no code of its own is UNKNOWN.
-  const expected = trial.control && code === 'UPSTREAM_ERROR' ? 'UNKNOWN' : code
-  if (expected && error.code !== expected) yield `the error's code was not ${expected}`
+  if (code && error.code !== code) yield `the error's code was not ${code}`
   else if (lastCode !== 'UNKNOWN' && error.code !== lastCode) yield 'the error lost its code'
 }
 
