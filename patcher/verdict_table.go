@@ -46,7 +46,9 @@ func (f facts) notThere(s steps) []row {
 		cause: s.and(unpatched), next: s.patch,
 	}, {
 		code: "hook-inactive", fits: partial && a.HookInactive, about: ByPatch, answer: no, state: s.state(RetriesStale),
-		cause: s.and(msg.T("the hook no longer applies to these packages", "钩子已不适用于现在的三个包")), next: s.patch,
+		cause: s.and(msg.T("the hook no longer applies to these packages, so the app starts unpatched",
+			"钩子已不适用于现在的三个包，应用会以未打补丁的状态启动")),
+		next: s.patch,
 	}, {
 		fits: partial && a.Some(rules.Altered), about: ByPatch, answer: no, state: s.state(RetriesStale),
 		cause: s.and(msg.T("the patch was edited", "补丁被改动过")), next: s.patch,
