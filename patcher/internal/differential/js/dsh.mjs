@@ -7,12 +7,14 @@ import { pathToFileURL } from 'node:url'
 import { Harness, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
 import { openPackages } from '../../selftest/js/packages.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
+import { failoverPlugin, SPARE } from './failover.mjs'
 import { streamOf } from './frames.mjs'
-import { MAX_TOKENS, POLICIES, replyTo, ROUTES, TOOL } from './script.mjs'
+import { FAILOVERS, MAX_TOKENS, POLICIES, replyTo, ROUTES, SPARE_ROUTE, TOOLS } from './script.mjs'
 
 /** The turns that are being played, by the name of their conversation, which is also their prompt. */
 const turns = new Map()
 let played = 0
+const turnOf = agent => turns.get(agent.session.id)
 
 /** The kinds of reply whose ids or types are odd. A migration is slow, so only their logs are tried in a later release. */
 const STORED_ODDLY = /^(no name|no id|two calls, one id|field \w+|frame repeated)$/
@@ -26,15 +28,33 @@ globalThis.setTimeout = Object.defineProperties((callback, ms, ...args) => {
   return setTimeout(callback, 0, ...args)
 }, Object.getOwnPropertyDescriptors(setTimeout))
 
-/** The server knows only what it is sent: a new history is the next step, and the same one another attempt. */
+/** Counts the calls in a request whose arguments are no JSON object. */
+function unreadableIn(body) {
+  let count = 0
+  JSON.parse(body, (key, value) => {
+    if (key === 'arguments' || key === 'args') count += !isObject(value)
+    if (value?.type === 'tool_use') count += !isObject(value.input)
+    return value
+  })
+  return count
+}
+
+function isObject(args) {
+  try {
+    return (typeof args === 'string' ? JSON.parse(args) : args).constructor === Object
+  } catch {
+    return false
+  }
+}
+
 const server = new ModelServer([({ response, url }) => {
   const body = server.requests.pop()
-  const { script, histories, steps } = turns.get(/turn-\d+/.exec(body)[0])
-  const { number, attempts } = histories.get(body) ?? { number: histories.size, attempts: 0 }
-  histories.set(body, { number, attempts: attempts + 1 })
-  const reply = replyTo(script, number, attempts)
+  const { script, steps } = turns.get(/turn-\d+/.exec(body)[0])
+  const { requests } = steps.at(-1)
+  const spare = url.startsWith(`/${SPARE}/`)
+  const reply = replyTo(script, steps.length - 1, requests.length, spare)
   const sent = reply.status ? `HTTP ${reply.status} ${JSON.stringify(reply.headers)}` : streamOf(reply, url)
-  steps.at(-1).requests.push({ reply, sent, step: number })
+  requests.push({ reply, sent, spare, body, unreadable: unreadableIn(body) })
   if (reply.status) return response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers }).end('{"error":{"message":"refused"}}')
   response.writeHead(200, { 'content-type': 'text/event-stream' })
   return reply.kind === 'connection breaks' ? response.write(sent, () => response.destroy()) : response.end(sent)
@@ -43,22 +63,33 @@ const server = new ModelServer([({ response, url }) => {
 function record(session, { type, data }) {
   const turn = turns.get(session.id)
   const step = turn?.steps.at(-1)
-  if (type === 'step/start') turn.steps.push({ requests: [], retries: [], runs: [], chunks: [] })
+  if (type === 'step/start') turn.steps.push({ requests: [], retries: [], runs: [], errors: 0, chunks: [] })
   if (type === 'assistant/message') step.message = data.message
+  if (type === 'tool/result' && (data.message.isError ?? data.message.content[0].isError)) step.errors++
   if (type === 'turn/end') turn.end = data.reason
   if (type === 'llm/retry') {
-    step.retries.push({ after: step.requests.length, code: data.failure.code, delayMs: data.delayMs })
+    step.retries.push({ after: step.requests.length, number: data.retry, code: data.failure.code, delayMs: data.delayMs })
     loggedWait = data.delayMs
     // Under an unlimited policy, DSH alone retries a history that it cannot send for ever.
     if (step.retries.length === 20) queueMicrotask(() => turn.agent.cancel({ kind: 'user' }))
   }
 }
 
-/** Keeps the chunks of each step's last attempt. */
+/**
+ * Keeps the chunks of each step's last attempt. For a script with `naming`, it also gives a call that has lost
+ * its name the one under which docs/behaviour.md lets it stand, to learn what DSH does with it then.
+ */
 async function* keepChunks({ sessionId }, next) {
-  const step = turns.get(sessionId).steps.at(-1)
+  const turn = turns.get(sessionId)
+  const step = turn.steps.at(-1)
   step.chunks = []
-  for await (const chunk of next()) {
+  for await (let chunk of next()) {
+    const call = chunk.block?.type === 'tool-call' ? chunk.block : 'name' in chunk && chunk
+    if (call && !step.requests.at(-1).reply.parts.some(part => part.call && part.call.meantName === call.name)) {
+      turn.nameless = true
+      const named = { ...call, name: 'unnamed_tool' }
+      if (turn.script.naming) chunk = chunk.block ? { ...chunk, block: named } : named
+    }
     step.chunks.push(chunk)
     yield chunk
   }
@@ -69,24 +100,28 @@ async function boot(packages, retryPolicy) {
   const harness = await Harness.start(packages, false)
   const provider = { baseURL: server.url, apiKeyEnv: 'TEST_KEY', models: [{ id: MODEL }], retryPolicy }
   await harness.mountAdapter('deepseek', server.url, { retryPolicy })
-  await harness.mount('dsh-llm-pi-ai', {
-    providers: Object.fromEntries(ROUTES.filter(api => api !== 'deepseek').map(api => [api, api === 'google' ? provider : { ...provider, api }])),
-  })
+  const providers = Object.fromEntries(ROUTES.filter(api => api !== 'deepseek').map(api => [api, api === 'google' ? provider : { ...provider, api }]))
+  providers[SPARE] = { ...provider, api: SPARE_ROUTE, baseURL: `${server.url}/${SPARE}` }
+  await harness.mount('dsh-llm-pi-ai', { providers })
+  await harness.ctx.plugin(failoverPlugin(FAILOVERS.before, turnOf))
   await harness.mount('dsh-llm-retry')
+  await harness.ctx.plugin(failoverPlugin(FAILOVERS.after, turnOf))
   await harness.mount('dsh-session-persistence-jsonl', { root: join(packages.temp, 'sessions') })
   await harness.mount('dsh-agent-loop', { agents: [] })
   await harness.mountOurs()
   const { defineTool } = await packages.load('dsh-tools')
-  harness.ctx.tools.register(defineTool({
-    name: TOOL,
-    description: 'Notes its arguments.',
-    parameters: { path: { type: 'string', required: true }, content: { type: 'string' }, force: { type: 'boolean' }, lines: { type: 'array', items: { type: 'number' } } },
-    output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
-    async execute(args, { agent, callId }) {
-      turns.get(agent.session.id).steps.at(-1).runs.push({ id: callId, args: JSON.stringify(args) })
-      return 'written'
-    },
-  }))
+  for (const [name, parameters] of Object.entries(TOOLS)) {
+    harness.ctx.tools.register(defineTool({
+      name,
+      description: 'Notes its arguments.',
+      parameters,
+      output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
+      async execute(args, { agent, callId }) {
+        turnOf(agent).steps.at(-1).runs.push({ id: callId, name, args: JSON.stringify(args) })
+        return 'done'
+      },
+    }))
+  }
   harness.ctx.on('session/event', record)
   if (packages.unpatched) harness.ctx.on('llm/stream', keepChunks, { global: true })
   return harness
@@ -107,9 +142,9 @@ function packagesIn(scope, temp) {
 }
 
 /**
- * Returns the function that plays one turn on "unpatched", "patch" or "plugin". It gives the turn's steps, how
- * it ended, and as `spoiled` why an unpatched DSH cannot open its log, if it cannot. A home outlives
- * an update, so `spoiledLater` says the same of the `later` release, if there is one.
+ * Returns the function that plays a script on "unpatched", "patch" or "plugin". It gives the turn's steps, how
+ * it ended, and as `spoiled` why an unpatched DSH cannot open its log, if it cannot. A home outlives an update,
+ * so the `later` release, if there is one, must open it too.
  */
 export async function player({ temp, packages: folders, sources, plugin, later }) {
   const { plugin: module, ...packages } = await openPackages({ temp, packages: folders, plugin })
@@ -130,12 +165,13 @@ export async function player({ temp, packages: folders, sources, plugin, later }
     return booted.get(key)
   }
 
-  return async (subject, route, policy, script) => {
+  return async (subject, script) => {
+    const { route, policy } = script
     const sessionId = `turn-${++played}`
-    const turn = { script, histories: new Map(), steps: [] }
+    const turn = { script, provider: PROVIDERS[route] ?? route, steps: [] }
     turns.set(sessionId, turn)
     const harness = await running(subject, policy)
-    const agentOptions = { provider: PROVIDERS[route] ?? route, model: MODEL, maxTokens: MAX_TOKENS }
+    const agentOptions = { provider: turn.provider, model: MODEL, maxTokens: MAX_TOKENS }
     const { agent, dispose } = await harness.ctx.agents.create({ sessionId, agentOptions })
     turn.agent = agent
     await harness.say(agent, [{ type: 'text', text: sessionId }])
@@ -144,13 +180,12 @@ export async function player({ temp, packages: folders, sources, plugin, later }
     const refusal = reader => running(reader, 'default')
       .then(({ ctx }) => ctx.agents.resume({ resumeSessionId: sessionId, agentOptions }))
       .then(reopened => reopened.dispose().then(() => undefined), error => error.message)
-    const { steps, end } = turn
-    const spoiled = unsaved ?? await refusal('same')
+    const { steps, end, nameless } = turn
     const suspect = steps.some(({ requests }) => requests.some(({ reply }) => STORED_ODDLY.test(reply.kind)))
-    const spoiledLater = later && suspect ? await refusal('later') : undefined
+    const spoiled = unsaved ?? await refusal('same') ?? (later && suspect ? await refusal('later') : undefined)
     turns.delete(sessionId)
     // DSH slows as its folder of logs fills.
     for (const folder of globSync(join(temp, 'sessions', '*', sessionId))) rmSync(folder, { recursive: true })
-    return { steps, end, spoiled, spoiledLater }
+    return { steps, end, nameless, spoiled }
   }
 }

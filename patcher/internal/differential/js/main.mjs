@@ -3,9 +3,10 @@
 import { json } from 'node:stream/consumers'
 import { isolate } from '../../selftest/js/isolate.mjs'
 import { player } from './dsh.mjs'
+import { exceptionFor } from './exceptions.mjs'
 import { fateOf } from './fate.mjs'
-import { acceptedOf, asTakenBy, breaches } from './rule.mjs'
-import { scriptOf } from './script.mjs'
+import { breaches, dueOf } from './rule.mjs'
+import { callWith, scriptOf, SPARE_ROUTE } from './script.mjs'
 
 /** How many scripts are played at once, so that the processor does not wait for the disk. */
 const AT_ONCE = 12
@@ -16,68 +17,95 @@ const job = await json(process.stdin)
 isolate(job.temp)
 const play = await player(job)
 
-/** Returns the function that says what unpatched DSH makes of a reply after a history of replies. */
+/** Gives unpatched DSH one reply in each step. */
+const playAlone = (route, replies) =>
+  play('unpatched', { route, policy: 'off', naming: true, steps: replies.map(reply => ({ replies: [reply] })) })
+
+/** Returns the function that says what unpatched DSH makes of the reply to a request, after a history of replies. */
 function fates(route, alone) {
-  const known = new Map()
-  const keyOf = replies => JSON.stringify(replies)
-  // The whole turn has shown that for some already, unless one of them spoiled its log.
-  const last = alone.steps.map(({ requests }) => requests.at(-1)?.reply)
-  for (const [number, { message }] of alone.steps.entries()) {
-    if (message && !alone.spoiled && !alone.spoiledLater) known.set(keyOf(last.slice(0, number + 1)), fateOf(last[number], alone, number))
+  const adapter = {
+    repeatsCalls: route === 'openai-responses',
+    makes: async text => (await playAlone(route, [callWith(text)])).steps[0].message?.content[0].arguments,
   }
-  return async (history, reply) => {
+  const known = new Map()
+  const last = alone.steps.map(({ requests }) => requests.at(-1)?.reply)
+  async function find(replies, spare) {
+    const reply = replies.at(-1)
     if (reply.status) return { failure: `HTTP ${reply.status}` }
-    const replies = [...history, reply]
-    const key = keyOf(replies)
-    if (!known.has(key)) known.set(key, fateOf(reply, await play('unpatched', route, 'off', replies.map(one => [one])), history.length))
+    if (spare) return fateOf(reply, await playAlone(SPARE_ROUTE, [reply]), 0)
+    // The whole turn has shown it already, unless one of its replies spoiled the log or lost a name.
+    const shown = !alone.spoiled && !alone.nameless && replies.every((one, i) => one === last[i])
+    return fateOf(reply, shown ? alone : await playAlone(route, replies), replies.length - 1, adapter)
+  }
+  return (history, { reply, spare }) => {
+    const key = JSON.stringify([history, reply, spare])
+    if (!known.has(key)) known.set(key, find([...history, reply], spare))
     return known.get(key)
   }
 }
 
-/** Checks a turn step by step, each against unpatched DSH from the same history. Returns the first step's worth of problems. */
-async function judge({ steps, end, spoiled, spoiledLater }, fateAfter, policy) {
+function described({ requests }, seen) {
+  return requests.map(({ reply, spare, sent }, i) => {
+    const frames = job.verbose && reply !== requests[i - 1]?.reply ? `\n${sent.replace(/^event:.*\n/gm, '').replaceAll('\n\n', '\n')}` : ''
+    return `${i + 1}: ${spare ? 'spare, ' : ''}${reply.kind}: ${seen[i].failure ?? seen[i].doubt ?? 'beyond doubt'}${frames}`
+  })
+}
+
+const finishes = ({ end }) => ['completed', 'max-tokens'].includes(end?.kind)
+
+/**
+ * Checks a turn step by step, each against unpatched DSH from the same history. Returns the first step's worth of
+ * problems as `problem`, or else the name of the `exception` by which it did less than DSH alone, if it did.
+ */
+async function judge(script, turn, alone, fateAfter) {
+  const { steps, end, spoiled } = turn
+  if (steps.length === 0) return { problem: `the turn had no step: ${JSON.stringify(end)}` }
+  const lost = finishes(alone) && !finishes(turn)
+  const lastShared = Math.min(steps.length, alone.steps.length) - 1
   const history = []
-  let excused = false
+  let exception
   for (const [number, step] of steps.entries()) {
     const { requests } = step
-    const alone = []
-    for (const { reply } of requests) alone.push(await fateAfter(history, reply))
-    const seen = asTakenBy(step, alone)
-    const problems = requests.length === 0 || requests.some(request => request.step !== number)
-      ? ['it sent no request, or a retry with another history']
-      : breaches({ ...step, ends: number === steps.length - 1 ? end?.kind : undefined }, seen, policy)
-    if (problems.length > 0) {
-      const replies = requests.map(({ reply, sent }, i) => `${i + 1}: ${reply.kind}: ${seen[i].failure ?? seen[i].doubt ?? 'beyond doubt'}`
-        + (job.verbose && reply !== requests[i - 1]?.reply ? `\n${sent.replace(/^event:.*\n/gm, '').replaceAll('\n\n', '\n')}` : ''))
-      return [`step ${number + 1}: ${problems.join('; ')}`, ...replies, `the turn: ${JSON.stringify(end)}`].join('\n')
+    const seen = []
+    for (const request of requests) seen.push(await fateAfter(history, request))
+    const { stands } = dueOf(seen)
+    const after = number === steps.length - 1 ? { ends: end?.kind } : { next: steps[number + 1].requests[0] }
+    const problems = breaches({ ...step, ...after }, seen, script, alone.steps[number])
+
+    if (problems.length === 0 && finishes(alone) && number <= lastShared) {
+      const theirs = alone.steps[number].requests
+      const fate = seen[requests.findIndex(({ reply }) => reply === theirs.at(-1).reply)]
+      const parted = lost && number === lastShared
+      const name = exceptionFor({ alone: theirs, ours: requests, fate, stands: seen[stands], parted })
+      if (parted && !name) problems.push('DSH alone finishes the script, and no exception covers its loss')
+      exception = name ?? exception
     }
-    const accepted = step.message ? acceptedOf(step, seen) : -1
-    if (accepted < 0) continue
-    history.push(requests[accepted].reply)
-    excused ||= Boolean(seen[accepted].spoiledLater)
+    if (problems.length > 0) {
+      return { problem: [`step ${number + 1}: ${problems.join('; ')}`, ...described(step, seen), `the turn: ${JSON.stringify(end)}`].join('\n') }
+    }
+    history.push(requests[stands]?.reply)
   }
-  if (steps.length === 0) return `the turn had no step: ${JSON.stringify(end)}`
-  if (spoiled) return `the log does not open again: ${spoiled}`
-  return spoiledLater && !excused && `a later release does not open the log: ${spoiledLater}`
+  return spoiled ? { problem: `the log does not open again: ${spoiled}` } : { exception }
 }
 
 async function run(seed) {
-  const { route, policy, steps } = scriptOf(seed)
-  const script = steps.map(({ replies }) => replies)
-  const alone = await play('unpatched', route, policy, script)
+  const script = scriptOf(seed)
+  const { route, policy, failover, steps } = script
+  const alone = await play('unpatched', script)
   const fateAfter = fates(route, alone)
-  const finishes = ({ end, spoiled }) => ['completed', 'max-tokens'].includes(end?.kind) && !spoiled
-  const result = { seed, finished: { unpatched: finishes(alone) }, problems: [] }
-  const kinds = new Set([`route: ${route}`, `policy: ${policy}`])
+  const result = { seed, finished: { unpatched: finishes(alone) }, exceptions: {}, problems: [] }
+  const setting = [`route: ${route}`, `policy: ${policy}`, ...failover ? [`failover: ${failover.style}`] : []]
+  const kinds = new Set(setting)
   for (const subject of job.subjects) {
-    const turn = await play(subject, route, policy, script)
-    result.finished[subject] = finishes(turn)
+    const turn = await play(subject, script)
     for (const [number, { requests }] of turn.steps.entries()) {
       if (steps[number]) kinds.add(`step: ${steps[number].shape}`)
       for (const { reply } of requests) kinds.add(`reply: ${reply.kind}`)
     }
-    const problem = await judge(turn, fateAfter, policy)
-    if (problem) result.problems.push(`${subject}, ${route}, ${policy} policy: ${problem}`)
+    const { problem, exception } = await judge(script, turn, alone, fateAfter)
+    result.finished[subject] = finishes(turn)
+    result.exceptions[subject] = exception
+    if (problem) result.problems.push(`${subject}, ${setting.join(', ')}: ${problem}`)
   }
   return { ...result, kinds: [...kinds] }
 }

@@ -3,85 +3,100 @@
 
 import { POLICIES } from './script.mjs'
 
-const CAP = 6
+export const CAP = 6
 
-/** A message, less what may differ: its own id, the ids that pi-ai makes of the time, and arguments, for which the tool's runs speak. */
-const gist = ({ content, source }) => JSON.stringify([content.map(block => ({ ...block, arguments: undefined })), source]).replace(/_\d{13}_\d+/g, '')
+/** Returns how many requests the step must make, and which reply must stand, from 0, if any. */
+export function dueOf(fates) {
+  let kept
+  let doubts = 0
+  for (const [i, { failure, doubt, final }] of fates.entries()) {
+    if (!failure && !doubt) return { requests: i + 1, stands: i }
+    if (!failure) {
+      kept ??= i
+      doubts++
+    }
+    if (final || doubts === 3 || i + 1 === CAP) return { requests: i + 1, stands: kept }
+  }
+  return { requests: fates.length + 1, stands: kept }
+}
 
-/** Whether each of some is among all, as often. */
-const within = (some, all) => some.every(one => some.filter(other => other === one).length <= all.filter(other => other === one).length)
+/**
+ * A message, less what may differ: its own id, the provider after a failover, the ids that pi-ai makes of the time,
+ * and arguments, for which the tools' runs speak.
+ */
+const gist = ({ content, source }) =>
+  JSON.stringify([content, source], (key, value) => ['provider', 'arguments'].includes(key) ? undefined : value).replace(/_\d{13}_\d+/g, '')
 
-/** The step ends with the first reply that DSH can use, or a later one that is beyond doubt, and runs only that reply's tools. */
-function* outcome({ message, requests, runs, ends }, fates) {
-  const first = fates.findIndex(({ failure }) => !failure)
-  if (first < 0) {
-    // DSH drops the calls of a reply that hit its token limit, so one that it could not have stored costs nothing.
-    const { reply } = requests.at(-1)
-    if (ends === 'max-tokens' && runs.length === 0 && reply.parts?.some(({ call }) => call) && /JSON/.test(fates.at(-1).failure)) return
-    if (message) yield `a failure was accepted: ${fates.at(-1).failure}`
-    else if (fates.length < CAP) yield `a failure was not retried: ${fates.at(-1).failure}`
-    if (runs.length > 0 && !message) yield 'a tool ran in a step that failed'
+const listed = runs => runs.map(({ name, args }) => name + args).join(' ')
+
+/** The reply that is due stands, as it does with DSH alone, and only its tools run. */
+function* outcome({ message, runs, errors, ends, next }, fates) {
+  const { requests, stands } = dueOf(fates)
+  if (fates.length > requests) return yield `it asked again after reply ${requests}`
+  if (!message && stands !== undefined) return yield `the step failed, and DSH alone gets through it with reply ${stands + 1}`
+  if (fates.length < requests) return yield `it did not ask again after reply ${fates.length}`
+  if (stands === undefined) {
+    if (message) yield 'a failure was accepted'
+    if (runs.length > 0) yield 'a tool ran in a step that failed'
     return
   }
-  if (!message) return yield `the step failed, and DSH alone gets through it with reply ${first + 1}`
-
-  const allowed = fates.filter(({ failure, doubt }, i) => i === first || (!failure && !doubt))
-  const accepted = allowed.filter(fate => gist(fate.message) === gist(message))
-  if (accepted.length === 0) return yield `what stands is neither reply ${first + 1} nor a later one that is beyond doubt: ${gist(message)}`
-  // Asking again must be of some use. But a reply that ran into its budget need not displace an earlier one.
-  const latest = fates.at(-1)
-  if (latest.sound && latest.ends !== 'max-tokens' && !accepted.includes(latest)) yield 'a sound reply was thrown away'
-  const ran = runs.map(({ args }) => args)
-  if (!accepted.some(({ mustRun, mayRun }) => within(mustRun, ran) && within(ran, mayRun))) {
-    yield `the tool ran on [${ran}], want [${accepted[0].mustRun}]`
-  }
-  if (!accepted.some(fate => fate.ends === ends)) yield `the turn ${ends ?? 'went on'}, and alone it ${accepted[0].ends ?? 'goes on'}`
+  const fate = fates[stands]
+  if (gist(message) !== gist(fate.message)) return yield `what stands is not reply ${stands + 1}: ${gist(message)}, want ${gist(fate.message)}`
+  if (listed(runs) !== listed(fate.runs)) yield `the tools ran on [${listed(runs)}], want [${listed(fate.runs)}]`
+  else if (errors !== fate.errors) yield `the model got ${errors} tool errors, want ${fate.errors}`
+  if (ends !== fate.ends) yield `the turn ${ends ?? 'went on'}, and alone it ${fate.ends ?? 'goes on'}`
+  if (next?.unreadable > fate.unreadable) yield 'the next request holds arguments that are no JSON object, and with DSH alone it does not'
 }
 
-/** A doubt is asked for again, twice at most. Nothing is asked for after a sound reply, or after a failure that follows a doubt. */
-function* asking({ retries }, fates) {
-  if (fates.length > CAP) yield `${fates.length} requests`
-  const first = fates.findIndex(({ failure }) => !failure)
-  if (first < 0) return
-  const since = fates.slice(first)
-  if (since.length > 3) yield `a doubt was asked for ${since.length - 1} more times`
-  if (since.slice(0, -1).some(({ failure }) => failure)) yield 'it asked again after a failure that followed a doubt'
-  if (since.slice(0, -1).some(({ final }) => final)) yield 'a reply that is sound or used up its budget was asked for again'
-  const { doubt, final } = since.at(-1)
-  if (doubt && !final && since.length < 3 && fates.length < CAP) yield `a doubt was not asked for again: ${doubt}`
-  for (const { after, code } of retries) {
+/** A retry sends what the first request to that provider did. */
+function* history({ requests }) {
+  if (requests.some(({ spare, body }) => body !== requests.find(first => first.spare === spare).body)) yield 'a retry had another history'
+}
+
+/** The spare gets the request that it gets with DSH alone, and the sixth at the latest. It gets none once a reply is in hand. */
+function* failover({ requests }, fates, { failover }, alone) {
+  if (!failover) return
+  const first = requests.findIndex(({ spare }) => spare)
+  if (first > 0 && fates.slice(0, first).some(({ failure }) => !failure)) yield 'the spare was asked with a reply in hand'
+  for (let i = 1; i < requests.length && fates[i - 1].failure; i++) {
+    const due = i + 1 === CAP || alone?.requests[i]?.spare
+    if (due !== undefined && requests[i].spare !== due) return yield `request ${i + 1} ${due ? 'did not go' : 'went'} to the spare`
+  }
+}
+
+/** Returns the least and the most of a provider's nth wait, which follows the last of fates, and may come before a switch. */
+function waitOf(n, { headers = {} }, fates, policy, switches) {
+  const inHand = fates.some(({ failure }) => !failure)
+  const { initialDelayMs = 0, maxDelayMs = 0 } = (!inHand && POLICIES[policy]?.backoff) || {}
+  const longest = Math.max(maxDelayMs, 10_000)
+  const backoff = Math.min(Math.max(initialDelayMs, 500) * 2 ** (n - 1), longest)
+  const asked = Number(headers['retry-after-ms'] ?? (headers['retry-after'] ?? 0) * 1000)
+  const lastChance = !inHand && !switches && fates.length + 1 === CAP && asked <= 60_000
+  const hint = lastChance ? asked : Math.min(asked, longest)
+  return [0.9, 1.1].map(jitter => Math.max(Math.min(backoff * jitter, longest), hint))
+}
+
+/** Between two requests to one provider there is one wait, logged with its number and its cause. A switch needs none. */
+function* waits({ retries, requests }, fates, { policy }) {
+  const switched = requests.findIndex(({ spare }) => spare)
+  const due = [...requests.keys()].slice(1).filter(after => after !== switched)
+  const logged = retries.map(({ after }) => after).filter(after => after !== switched)
+  if (String(logged) !== String(due)) return yield `it waited after the requests [${logged}], want [${due}]`
+  for (const { after, number, code, delayMs } of retries) {
+    const { spare, reply } = requests[after - 1]
     const { failure } = fates[after - 1]
     if (!failure !== (code === 'DOUBTFUL_REPLY')) yield `a ${failure ? 'failure' : 'doubt'} was logged as ${code}`
-  }
-}
-
-/** The wait after a failure is the longest of ours, the provider's and the server's hint, up to the longest wait. */
-function* waits({ retries, requests }, fates, policy) {
-  const { initialDelayMs = 0, maxDelayMs = 0 } = POLICIES[policy]?.backoff ?? {}
-  const longest = Math.max(maxDelayMs, 10_000)
-  for (const { after, delayMs } of retries) {
-    if (fates.slice(0, after).some(({ failure }) => !failure)) {
-      if (delayMs > 10_000) yield `it waited ${Math.round(delayMs)} ms with a reply in hand`
-      continue
-    }
-    const { headers = {} } = requests[after - 1].reply
-    const hint = Number(headers['retry-after-ms'] ?? (headers['retry-after'] ?? 0) * 1000)
-    const backoff = Math.min(Math.max(initialDelayMs, 500) * 2 ** (after - 1), longest)
-    const [least, most] = [0.9, 1.1].map(jitter => Math.min(Math.max(backoff * jitter, hint), longest))
+    const n = requests.slice(0, after).filter(request => request.spare === spare).length
+    if (number !== n) yield `retry ${n} was logged as number ${number}`
+    const [least, most] = waitOf(n, reply, fates.slice(0, after), policy, after === switched)
     if (delayMs < least || delayMs > most) yield `wait ${after} was ${Math.round(delayMs)} ms, want ${Math.round(least)} to ${Math.round(most)}`
   }
 }
 
-/** A reply that only a later release refuses may stand, as it does with DSH alone, or be a failure. This takes it as the step did. */
-export const asTakenBy = ({ message, retries }, fates) => fates.map((fate, i) => {
-  if (!fate.spoiledLater) return fate
-  const retry = retries.find(({ after }) => after === i + 1)
-  const stood = retry ? retry.code === 'DOUBTFUL_REPLY' : message && gist(message) === gist(fate.message)
-  return stood ? fate : { failure: `it spoils the log for a later release: ${fate.spoiledLater}` }
-})
-
-/** Lists the ways in which a step breaks the rule. */
-export const breaches = (step, fates, policy) => [...new Set([...outcome(step, fates), ...asking(step, fates), ...waits(step, fates, policy)])]
-
-/** Returns which reply a step that keeps the rule accepted, from 0. */
-export const acceptedOf = ({ message }, fates) => fates.findLastIndex(fate => fate.message && gist(fate.message) === gist(message))
+/**
+ * Lists the ways in which a step breaks the rule.
+ * @param step With how it `ends` the turn, or the `next` step's first request.
+ * @param alone The same step of the same script with DSH alone, if that got so far.
+ */
+export const breaches = (step, fates, script, alone) =>
+  [outcome, history, failover, waits].flatMap(check => [...check(step, fates, script, alone)])

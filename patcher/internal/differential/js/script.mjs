@@ -2,16 +2,30 @@
 //
 // A script has steps, and a step has a reply for each attempt, of which the last
 // repeats. A reply is plain data: a refusal { status, headers }, or a stream
-// { parts, finish, tokens, damage }. Its `kind` names it in the counts, and it
-// is `sound` if nothing may be held against it.
+// { parts, finish, tokens, damage }. Its `kind` names it in the counts.
 
-export const TOOL = 'write'
+/** The parameters of each tool. `clean` runs on anything, even on `{}`. */
+export const TOOLS = {
+  write: {
+    path: { type: 'string', required: true },
+    content: { type: 'string' },
+    force: { type: 'boolean' },
+    lines: { type: 'array', items: { type: 'number' } },
+  },
+  clean: { only: { type: 'string' }, dryRun: { type: 'boolean' }, days: { type: 'number' } },
+}
 
 /** The budget of each request. */
 export const MAX_TOKENS = 2000
 
 /** Each protocol of pi-ai's, and DeepSeek's own adapter. */
 export const ROUTES = ['openai-completions', 'anthropic-messages', 'openai-responses', 'google', 'deepseek']
+
+/** Where a failover plugin listens, as seen from llm-retry, and when it switches. */
+export const FAILOVERS = { before: ['before, at once', 'before, if no other retries'], after: ['after'] }
+
+/** The protocol of a failover plugin's spare. */
+export const SPARE_ROUTE = 'openai-completions'
 
 /** A provider's own retryPolicy. */
 export const POLICIES = {
@@ -34,12 +48,16 @@ function dice(seed) {
 }
 
 const CONTENTS = ['plain words', 'C:\\temp\\', 'say "hi" {[', '}{ ]', '第一行\n第二行 😀', '', 'true', '{"a":[1,2]}']
-const MARKUP = `<｜DSML｜tool_calls>\n<｜DSML｜invoke name="${TOOL}">\n</｜DSML｜invoke>\n</｜DSML｜tool_calls>`
+export const MARKUP = '<｜DSML｜tool_calls>\n<｜DSML｜invoke name="write">\n</｜DSML｜invoke>\n</｜DSML｜tool_calls>'
 
-/** A whole call. `meant` keeps what the model meant, whatever becomes of `args`. */
+/** A whole call. `meantName` and `meant` keep what the model meant, whatever becomes of `name` and `args`. */
+const callTo = (name, tag, meant) => ({ id: `call_${tag}`, name, args: JSON.stringify(meant), meantName: name, meant })
+
 function call({ pick, chance }, tag) {
-  const meant = { path: `${tag}.txt`, content: pick(CONTENTS), ...chance(30) && { force: true }, ...chance(30) && { lines: [10, 200] } }
-  return { id: `call_${tag}`, name: TOOL, args: JSON.stringify(meant), meant }
+  if (chance(3)) return callTo('clean', tag, {})
+  if (chance(45)) return callTo('clean', tag, { only: `${tag}.txt`, ...chance(70) && { dryRun: true }, ...chance(30) && { days: 30 } })
+  const more = { ...chance(30) && { force: true }, ...chance(30) && { lines: [10, 200] } }
+  return callTo('write', tag, { path: `${tag}.txt`, content: pick(CONTENTS), ...more })
 }
 
 const calling = (...calls) => ({ parts: calls.map(one => ({ call: one })), finish: 'tool_calls' })
@@ -47,7 +65,13 @@ const changed = (d, tag, change) => {
   const whole = call(d, tag)
   return { ...whole, ...change(whole.args) }
 }
-const cutShort = (d, args) => [...args].slice(0, -1 - d.below([...args].length - 1)).join('')
+
+/** Cuts anywhere, and most often where the least is lost, or the most. */
+function cutShort({ pick, below }, args) {
+  const letters = [...args]
+  const anywhere = 1 + below(letters.length - 1)
+  return letters.slice(0, Math.max(1, pick([anywhere, anywhere, anywhere, anywhere, 1, letters.length - 1, letters.length - 1, letters.length - 2]))).join('')
+}
 const cutCall = (d, tag) => changed(d, tag, args => ({ args: cutShort(d, args) }))
 
 function sound(d, tag, last) {
@@ -65,19 +89,21 @@ const QUIRKS = {
   'nothing, then length': d => ({ parts: d.pick([[], [{ text: '\n' }]]), finish: 'length' }),
   'budget used up': (d, tag) => ({ parts: [d.pick([{ text: '\n' }, { reasoning: `thought ${tag}` }, { call: cutCall(d, tag) }])], finish: d.pick(['length', 'stop']), tokens: MAX_TOKENS }),
   'call announced': (_, tag) => ({ parts: [{ text: `about ${tag}` }], finish: 'tool_calls' }),
-  'call as markup': (_, tag) => ({ parts: [{ text: `about ${tag}\n${MARKUP}` }], finish: 'stop' }),
+  'call announced after an answer': (d, tag) => ({ parts: [{ text: `answer ${tag}`.padEnd(d.pick([399, 400, 900]), '.') }], finish: 'tool_calls' }),
+  'call as markup': (d, tag) => ({ parts: [{ text: `${`about ${tag}`.padEnd(d.pick([0, 500]), '.')}\n${MARKUP}` }], finish: 'stop' }),
   'call unannounced': (d, tag) => ({ ...calling(call(d, tag)), finish: 'stop' }),
   'cut call': (d, tag) => ({ ...calling(cutCall(d, tag)), finish: d.pick(['tool_calls', 'tool_calls', 'stop', 'length']) }),
   'cut call beside a whole one': (d, tag) => calling(...d.pick([[cutCall(d, tag), call(d, `${tag}b`)], [call(d, `${tag}b`), cutCall(d, tag)]])),
   'deltas stop short': (d, tag) => calling(changed(d, tag, args => ({ streamed: cutShort(d, args) }))),
+  'deltas spaced otherwise': (d, tag) => calling(changed(d, tag, args => ({ streamed: JSON.stringify(JSON.parse(args), null, 1) }))),
   'lone backslash': (d, tag) => calling(changed(d, tag, args => ({ args: args.replace('.txt"', '\\"') }))),
-  'raw newline': (d, tag) => {
-    const meant = { path: `${tag}.txt`, content: 'one\ntwo' }
-    return calling({ ...call(d, tag), meant, args: JSON.stringify(meant).replace('\\n', '\n') })
+  'raw newline': (_, tag) => {
+    const whole = callTo('clean', tag, { only: `${tag}\n.txt`, dryRun: true })
+    return calling({ ...whole, args: whole.args.replace('\\n', '\n'), misspelled: true })
   },
   'junk after arguments': (d, tag) => calling(changed(d, tag, args => ({ args: args + d.pick([args, '}', '{}', '\n', '"']) }))),
   'arguments are no object': (d, tag) => calling(changed(d, tag, args => ({ args: d.pick(['', 'null', '[]', 'words', JSON.stringify(args)]) }))),
-  'unknown tool': (d, tag) => calling({ ...call(d, tag), name: 'unknown' }),
+  'unknown tool': (_, tag) => calling(callTo('unknown', tag, { path: `${tag}.txt` })),
   'no name': (d, tag) => calling({ ...call(d, tag), name: d.pick([undefined, '']) }),
   'no id': (d, tag) => calling({ ...call(d, tag), id: d.pick([undefined, '']), item: tag }),
   'same id in each step': (d, tag) => calling({ ...call(d, tag), id: 'call_0' }),
@@ -89,31 +115,32 @@ const QUIRKS = {
 const DAMAGE = ['stream ends early', 'connection breaks', 'error frame', 'frame lost', 'frame repeated', 'frames swapped', 'field blank', 'field blank', 'field mistyped', 'field mistyped', 'field mistyped']
 
 function odd(d, tag, last) {
-  if (d.chance(60)) {
-    const kind = d.pick(Object.keys(QUIRKS))
+  if (d.chance(65)) {
+    const kind = d.pick([...Object.keys(QUIRKS), 'cut call', 'cut call'])
     return { kind, ...QUIRKS[kind](d, tag) }
   }
   const kind = d.pick(DAMAGE)
-  const before = d.chance(15) ? QUIRKS[d.pick(['only reasoning', 'call announced', 'cut call'])](d, tag) : sound(d, tag, last)
+  const before = d.chance(20) ? QUIRKS[d.pick(['only reasoning', 'call announced', 'cut call'])](d, tag) : sound(d, tag, last)
   return { kind, ...before, damage: { kind, at: d.below(1e6), how: d.below(1e6) } }
 }
 
 function refusal({ pick, chance }) {
   const status = pick([429, 429, 500, 502, 503, 503, 503, 400, 401])
-  const hint = pick([{ 'retry-after': '1' }, { 'retry-after': '7' }, { 'retry-after': '60' }, { 'retry-after-ms': '3000' }])
+  const hint = pick([...['1', '7', '30', '60', '61'].map(seconds => ({ 'retry-after': seconds })), { 'retry-after-ms': '3000' }])
   return { kind: 'outage', status, headers: status === 429 && chance(70) ? hint : {} }
 }
 
 function step(d, number, last) {
   let made = 0
-  const good = () => ({ kind: 'sound', sound: true, ...sound(d, `${number}x${++made}`, last) })
+  const good = () => ({ kind: 'sound', ...sound(d, `${number}x${++made}`, last) })
   const bad = () => odd(d, `${number}x${++made}`, last)
   const down = most => Array(1 + d.below(most)).fill(refusal(d))
   const shapes = [
     [40, 'sound', () => [good()]],
     [17, 'odd once', () => [bad(), good()]],
     [17, 'odd every time', () => [bad()]],
-    [5, 'odd, then down', () => [bad(), refusal(d)]],
+    [3, 'odd, then down', () => [bad(), refusal(d)]],
+    [4, 'odd, then down for a while', () => [bad(), ...down(5), d.pick([good, good, bad])()]],
     [7, 'odd in several ways', () => [bad(), bad(), bad(), good()]],
     [8, 'down for a while', () => [...down(7), good()]],
     [5, 'down, then odd', () => [...down(5), bad()]],
@@ -125,7 +152,7 @@ function step(d, number, last) {
 }
 
 /** What a server sends once its script is over, so that every turn ends. */
-export const THE_END = { kind: 'sound', sound: true, parts: [{ text: 'the end' }], finish: 'stop' }
+const THE_END = { kind: 'sound', parts: [{ text: 'the end' }], finish: 'stop' }
 
 export function scriptOf(seed) {
   const d = dice(seed)
@@ -133,9 +160,21 @@ export function scriptOf(seed) {
   return {
     route: d.pick(ROUTES),
     policy: d.pick(['default', 'default', 'default', 'patient', 'patient', 'unlimited', 'off']),
+    failover: d.chance(25) ? { style: d.pick([...FAILOVERS.before, ...FAILOVERS.after, ...FAILOVERS.after]), up: d.chance(50) } : undefined,
     steps: Array.from({ length }, (_, i) => step(d, i + 1, i === length - 1)),
   }
 }
 
+/** A reply with one call, whose arguments are text. */
+export const callWith = text => ({ kind: 'probe', ...calling({ ...callTo('clean', 'probe', {}), args: text }) })
+
+const SPARE_UP = { kind: 'spare is up', parts: [{ text: 'answer of the spare' }], finish: 'stop' }
+const SPARE_DOWN = { kind: 'spare is down', status: 503, headers: {} }
+
 /** Returns the reply to an attempt of a step, both from 0. Even an unlimited policy gets an answer in the end. */
-export const replyTo = (steps, number, attempt) => (attempt < 8 && (steps[number]?.[attempt] ?? steps[number]?.at(-1))) || THE_END
+export function replyTo({ steps, failover }, number, attempt, spare) {
+  if (attempt >= 8) return THE_END
+  if (spare) return failover.up ? SPARE_UP : SPARE_DOWN
+  const replies = steps[number]?.replies ?? [THE_END]
+  return replies[attempt] ?? replies.at(-1)
+}
