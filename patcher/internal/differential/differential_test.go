@@ -130,7 +130,7 @@ func jobFor(t *testing.T, release fixtures.Release) job {
 		j.Later = filepath.Join(fixtures.Must(t, fixtures.V021.Tree), "node_modules", "@deepseek-ai")
 	}
 	// "go test" reuses a result until a file that the test itself looked at changes.
-	for _, dir := range []string{"js", "../selftest/js"} {
+	for _, dir := range []string{"js", "../selftest/js", "../selftest/testdata/rows"} {
 		_, err := os.ReadDir(dir)
 		fixtures.Check(t, err)
 	}

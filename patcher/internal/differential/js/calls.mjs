@@ -47,8 +47,8 @@ export async function callsOf({ message, chunks, runs }, reply, adapter) {
     const handed = spelled(block.arguments || '{}')
     const at = unclaimed.findIndex(({ id, args }) => id === block.id && args === handed)
     const [run] = at < 0 ? [] : unclaimed.splice(at, 1)
-    // Where the adapter makes something else of the deltas, they say nothing of the finished call.
-    const cut = handed !== undefined && !faithful(sent, handed, scripted) && await adapter.makes(sent) === block.arguments
+    // Where the adapter makes something else of the deltas, they say nothing of the finished call, unless that has come out empty.
+    const cut = handed !== undefined && !faithful(sent, handed, scripted) && (handed === '{}' || await adapter.makes(sent) === block.arguments)
     const doubts = {
       'a call is cut': cut,
       'a call is no JSON': handed === undefined,

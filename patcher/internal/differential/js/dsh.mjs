@@ -4,7 +4,8 @@ import { existsSync, globSync, rmSync } from 'node:fs'
 import { registerHooks } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { Harness, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
+import { Clock, useClock } from '../../selftest/js/clock.mjs'
+import { boot, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
 import { openPackages } from '../../selftest/js/packages.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
 import { failoverPlugin, SPARE } from './failover.mjs'
@@ -19,14 +20,8 @@ const turnOf = agent => turns.get(agent.session.id)
 /** The kinds of reply whose ids or types are odd. A migration is slow, so only their logs are tried in a later release. */
 const STORED_ODDLY = /^(no name|no id|two calls, one id|field \w+|frame repeated)$/
 
-// llm-retry logs a wait and then sets its timer, which fires at once here.
-let loggedWait
-const { setTimeout } = globalThis
-globalThis.setTimeout = Object.defineProperties((callback, ms, ...args) => {
-  if (loggedWait === undefined || ms !== loggedWait) return setTimeout(callback, ms, ...args)
-  loggedWait = undefined
-  return setTimeout(callback, 0, ...args)
-}, Object.getOwnPropertyDescriptors(setTimeout))
+const clock = new Clock({ momentMs: 0 })
+useClock(() => clock)
 
 /** Counts the calls in a request whose arguments are no JSON object. */
 function unreadableIn(body) {
@@ -47,18 +42,18 @@ function isObject(args) {
   }
 }
 
-const server = new ModelServer([({ response, url }) => {
-  const body = server.requests.pop()
+const server = new ModelServer([({ response, url, body }) => {
+  server.requests.length = 0
   const { script, steps } = turns.get(/turn-\d+/.exec(body)[0])
   const { requests } = steps.at(-1)
   const spare = url.startsWith(`/${SPARE}/`)
   const reply = replyTo(script, steps.length - 1, requests.length, spare)
   const sent = reply.status ? `HTTP ${reply.status} ${JSON.stringify(reply.headers)}` : streamOf(reply, url)
   requests.push({ reply, sent, spare, body, unreadable: unreadableIn(body) })
-  if (reply.status) return response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers }).end('{"error":{"message":"refused"}}')
-  response.writeHead(200, { 'content-type': 'text/event-stream' })
+  response.writeHead(reply.status ?? 200, { 'content-type': reply.status ? 'application/json' : 'text/event-stream', ...reply.headers })
+  if (reply.status) return response.end('{"error":{"message":"refused"}}')
   return reply.kind === 'connection breaks' ? response.write(sent, () => response.destroy()) : response.end(sent)
-}], false)
+}])
 
 function record(session, { type, data }) {
   const turn = turns.get(session.id)
@@ -69,7 +64,6 @@ function record(session, { type, data }) {
   if (type === 'turn/end') turn.end = data.reason
   if (type === 'llm/retry') {
     step.retries.push({ after: step.requests.length, number: data.retry, code: data.failure.code, delayMs: data.delayMs })
-    loggedWait = data.delayMs
     // Under an unlimited policy, DSH alone retries a history that it cannot send for ever.
     if (step.retries.length === 20) queueMicrotask(() => turn.agent.cancel({ kind: 'user' }))
   }
@@ -96,19 +90,21 @@ async function* keepChunks({ sessionId }, next) {
 }
 
 /** Starts DSH as the app does, with every route under one policy. */
-async function boot(packages, retryPolicy) {
-  const harness = await Harness.start(packages, false)
-  const provider = { baseURL: server.url, apiKeyEnv: 'TEST_KEY', models: [{ id: MODEL }], retryPolicy }
-  await harness.mountAdapter('deepseek', server.url, { retryPolicy })
-  const providers = Object.fromEntries(ROUTES.filter(api => api !== 'deepseek').map(api => [api, api === 'google' ? provider : { ...provider, api }]))
-  providers[SPARE] = { ...provider, api: SPARE_ROUTE, baseURL: `${server.url}/${SPARE}` }
-  await harness.mount('dsh-llm-pi-ai', { providers })
-  await harness.ctx.plugin(failoverPlugin(FAILOVERS.before, turnOf))
-  await harness.mount('dsh-llm-retry')
-  await harness.ctx.plugin(failoverPlugin(FAILOVERS.after, turnOf))
-  await harness.mount('dsh-session-persistence-jsonl', { root: join(packages.temp, 'sessions') })
-  await harness.mount('dsh-agent-loop', { agents: [] })
-  await harness.mountOurs()
+async function start(packages, retryPolicy) {
+  // Google's protocol comes with the provider of that name.
+  const routes = ROUTES.filter(api => api !== 'deepseek').map(api => [api, api === 'google' ? { retryPolicy } : { retryPolicy, api }])
+  const harness = await boot(packages, {
+    url: server.url,
+    providers: { ...Object.fromEntries(routes), [SPARE]: { retryPolicy, api: SPARE_ROUTE, baseURL: `${server.url}/${SPARE}` } },
+    deepseek: { retryPolicy },
+    clock,
+    pluginLast: true,
+    beforeRetry: ({ ctx }) => ctx.plugin(failoverPlugin(FAILOVERS.before, turnOf)),
+    async afterRetry(harness) {
+      await harness.ctx.plugin(failoverPlugin(FAILOVERS.after, turnOf))
+      await harness.mount('dsh-session-persistence-jsonl', { root: join(packages.temp, 'sessions') })
+    },
+  })
   const { defineTool } = await packages.load('dsh-tools')
   for (const [name, parameters] of Object.entries(TOOLS)) {
     harness.ctx.tools.register(defineTool({
@@ -131,7 +127,8 @@ async function boot(packages, retryPolicy) {
 function withPatch(packages, folders, sources) {
   const urlOf = name => `${pathToFileURL(join(folders[name], 'lib', 'index.js'))}?patched`
   const byURL = new Map(Object.entries(sources).map(([name, source]) => [urlOf(name), Buffer.from(source, 'base64')]))
-  registerHooks({ load: (url, context, next) => byURL.has(url) ? { format: 'module', source: byURL.get(url), shortCircuit: true } : next(url, context) })
+  const load = (url, context, next) => byURL.has(url) ? { format: 'module', source: byURL.get(url), shortCircuit: true } : next(url, context)
+  registerHooks({ load })
   return { ...packages, load: name => name in sources ? import(urlOf(name)) : packages.load(name) }
 }
 
@@ -161,7 +158,7 @@ export async function player({ temp, packages: folders, sources, plugin, later }
   const booted = new Map()
   function running(subject, policy) {
     const key = `${subject} ${policy}`
-    if (!booted.has(key)) booted.set(key, boot(subjects[subject], POLICIES[policy]))
+    if (!booted.has(key)) booted.set(key, start(subjects[subject], POLICIES[policy]))
     return booted.get(key)
   }
 

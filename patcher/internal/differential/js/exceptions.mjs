@@ -22,8 +22,8 @@ export const EXCEPTIONS = {
   'cut-call': ({ parted, fate, stands }) => !parted && stands === fate && stands.withheld > 0,
   'went-on': ({ parted, fate, stands }) => parted && fate?.doubt && stands && !stands.doubt,
   'spare': ({ alone, ours, stands }) => !stands && alone.length === CAP && !alone.at(-1).spare && ours.findIndex(({ spare }) => spare) === CAP - 1,
-  'local': outOfReach,
   'hang': outOfReach,
+  'local': outOfReach,
 }
 
 /** Returns the name of the exception that covers a step, if one does. */

@@ -95,6 +95,7 @@ const QUIRKS = {
   'cut call': (d, tag) => ({ ...calling(cutCall(d, tag)), finish: d.pick(['tool_calls', 'tool_calls', 'stop', 'length']) }),
   'cut call beside a whole one': (d, tag) => calling(...d.pick([[cutCall(d, tag), call(d, `${tag}b`)], [call(d, `${tag}b`), cutCall(d, tag)]])),
   'deltas stop short': (d, tag) => calling(changed(d, tag, args => ({ streamed: cutShort(d, args) }))),
+  'only the finished call is cut': (d, tag) => calling(changed(d, tag, args => ({ args: cutShort(d, args), streamed: args }))),
   'deltas spaced otherwise': (d, tag) => calling(changed(d, tag, args => ({ streamed: JSON.stringify(JSON.parse(args), null, 1) }))),
   'lone backslash': (d, tag) => calling(changed(d, tag, args => ({ args: args.replace('.txt"', '\\"') }))),
   'raw newline': (_, tag) => {
