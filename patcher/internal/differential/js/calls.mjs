@@ -1,5 +1,8 @@
 // Says of each call in a reply whether what the adapter hands on is what the model finished.
 
+import { UNNAMED } from './named.mjs'
+import { TOOLS } from './script.mjs'
+
 /** Returns JSON text in one spelling, or nothing if it is no JSON. */
 function spelled(text) {
   try {
@@ -29,8 +32,8 @@ function streamedIn(chunks) {
 
 /**
  * Returns, for each call of a reply that unpatched DSH accepted:
- * - run: what the tool ran on, if it ran;
- * - cut: the adapter made its arguments of a text that does not hold them;
+ * - run: what DSH alone ran, if anything;
+ * - due: what must run with retries on, if anything. That is never a tool on arguments that have lost a value;
  * - doubt: what is wrong with it, if anything.
  *
  * @param step The one in which it did.
@@ -49,14 +52,16 @@ export async function callsOf({ message, chunks, runs }, reply, adapter) {
     const [run] = at < 0 ? [] : unclaimed.splice(at, 1)
     // Where the adapter makes something else of the deltas, they say nothing of the finished call, unless that has come out empty.
     const cut = handed !== undefined && !faithful(sent, handed, scripted) && (handed === '{}' || await adapter.makes(sent) === block.arguments)
+    const streamedWhole = scripted.some(({ meant }) => JSON.stringify(meant) === sent)
+    const instead = streamedWhole && block.name in TOOLS ? { name: block.name, args: sent } : undefined
     const doubts = {
       'a call is cut': cut,
       'a call is no JSON': handed === undefined,
       'a call lacks its last brace': handed !== undefined && spelled(`${sent}}`) === handed && (!adapter.repeatsCalls || handed === '{}'),
-      'two calls are joined': sent.startsWith(handed) && spelled(sent.slice(handed?.length))?.startsWith('{'),
-      'a call has lost its name': !scripted.some(({ meantName }) => meantName === block.name),
+      'two calls are joined': sent.startsWith(handed) && spelled(sent.slice(handed?.length))?.startsWith('{"'),
+      'a call has lost its name': block.name === UNNAMED,
     }
-    calls.push({ run, cut, doubt: Object.keys(doubts).find(why => doubts[why]) })
+    calls.push({ run, due: cut ? instead : run, doubt: Object.keys(doubts).find(why => doubts[why]) })
   }
   if (unclaimed.length > 0) throw new Error(`no call accounts for the runs ${JSON.stringify(unclaimed)}`)
   return calls

@@ -10,6 +10,7 @@ import { openPackages } from '../../selftest/js/packages.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
 import { failoverPlugin, SPARE } from './failover.mjs'
 import { streamOf } from './frames.mjs'
+import { named } from './named.mjs'
 import { FAILOVERS, MAX_TOKENS, POLICIES, replyTo, ROUTES, SPARE_ROUTE, TOOLS } from './script.mjs'
 
 /** The turns that are being played, by the name of their conversation, which is also their prompt. */
@@ -69,21 +70,12 @@ function record(session, { type, data }) {
   }
 }
 
-/**
- * Keeps the chunks of each step's last attempt. For a script with `naming`, it also gives a call that has lost
- * its name the one under which docs/behaviour.md lets it stand, to learn what DSH does with it then.
- */
+/** Keeps the chunks of each step's last attempt. */
 async function* keepChunks({ sessionId }, next) {
-  const turn = turns.get(sessionId)
-  const step = turn.steps.at(-1)
+  const { script, steps } = turns.get(sessionId)
+  const step = steps.at(-1)
   step.chunks = []
-  for await (let chunk of next()) {
-    const call = chunk.block?.type === 'tool-call' ? chunk.block : 'name' in chunk && chunk
-    if (call && !step.requests.at(-1).reply.parts.some(part => part.call && part.call.meantName === call.name)) {
-      turn.nameless = true
-      const named = { ...call, name: 'unnamed_tool' }
-      if (turn.script.naming) chunk = chunk.block ? { ...chunk, block: named } : named
-    }
+  for await (const chunk of script.naming ? named(next()) : next()) {
     step.chunks.push(chunk)
     yield chunk
   }
@@ -177,12 +169,12 @@ export async function player({ temp, packages: folders, sources, plugin, later }
     const refusal = reader => running(reader, 'default')
       .then(({ ctx }) => ctx.agents.resume({ resumeSessionId: sessionId, agentOptions }))
       .then(reopened => reopened.dispose().then(() => undefined), error => error.message)
-    const { steps, end, nameless } = turn
+    const { steps, end } = turn
     const suspect = steps.some(({ requests }) => requests.some(({ reply }) => STORED_ODDLY.test(reply.kind)))
     const spoiled = unsaved ?? await refusal('same') ?? (later && suspect ? await refusal('later') : undefined)
     turns.delete(sessionId)
     // DSH slows as its folder of logs fills.
     for (const folder of globSync(join(temp, 'sessions', '*', sessionId))) rmSync(folder, { recursive: true })
-    return { steps, end, nameless, spoiled }
+    return { steps, end, spoiled }
   }
 }

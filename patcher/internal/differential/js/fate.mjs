@@ -11,7 +11,7 @@ const ANSWER = 400
  * Returns { failure }, with the reason, and with the name of the `exception` if DSH alone accepts the reply. Or else:
  * - message, and ends: what DSH keeps of the reply, and how it ends the turn if it does;
  * - runs: what the tools must run on;
- * - withheld: how many more DSH alone runs, on values that were cut;
+ * - withheld: DSH alone runs another, on arguments that were cut;
  * - errors: how many tool errors the model must get;
  * - unreadable: how many calls in DSH's next request have arguments that are no JSON object;
  * - doubt: why it is not beyond doubt, if it is not;
@@ -45,14 +45,13 @@ export async function fateOf(reply, turn, number, adapter) {
     'a call is announced': calls.length === 0 && finish === 'tool-calls' && text.length < ANSWER,
     'a call is markup': calls.length === 0 && text.endsWith(MARKUP),
   }
-  const ran = calls.filter(({ run }) => run)
-  const withheld = ran.filter(({ cut }) => cut).length
+  const runs = calls.flatMap(({ due }) => due ?? [])
   return {
     message: step.message,
     ends: number === turn.steps.length - 1 ? turn.end.kind : undefined,
-    runs: ran.filter(({ cut }) => !cut).map(({ run }) => run),
-    withheld,
-    errors: step.errors + withheld,
+    runs,
+    withheld: calls.some(({ run, due }) => run && !due),
+    errors: step.errors + step.runs.length - runs.length,
     unreadable: turn.steps[number + 1]?.requests[0]?.unreadable,
     doubt: Object.keys(doubts).find(why => doubts[why]) ?? calls.find(({ doubt }) => doubt)?.doubt,
     final: tokens >= MAX_TOKENS || (atLimit && !nothing),

@@ -5,6 +5,7 @@ import { isolate } from '../../selftest/js/isolate.mjs'
 import { player } from './dsh.mjs'
 import { exceptionFor } from './exceptions.mjs'
 import { fateOf } from './fate.mjs'
+import { isNameless } from './named.mjs'
 import { breaches, dueOf } from './rule.mjs'
 import { callWith, scriptOf, SPARE_ROUTE } from './script.mjs'
 
@@ -17,7 +18,7 @@ const job = await json(process.stdin)
 isolate(job.temp)
 const play = await player(job)
 
-/** Gives unpatched DSH one reply in each step. */
+/** Gives unpatched DSH one reply in each step, with a name for each call that has lost its own. */
 const playAlone = (route, replies) =>
   play('unpatched', { route, policy: 'off', naming: true, steps: replies.map(reply => ({ replies: [reply] })) })
 
@@ -29,12 +30,13 @@ function fates(route, alone) {
   }
   const known = new Map()
   const last = alone.steps.map(({ requests }) => requests.at(-1)?.reply)
+  const intact = !alone.spoiled && !alone.steps.some(({ message }) => message?.content.some(isNameless))
   async function find(replies, spare) {
     const reply = replies.at(-1)
     if (reply.status) return { failure: `HTTP ${reply.status}` }
     if (spare) return fateOf(reply, await playAlone(SPARE_ROUTE, [reply]), 0)
-    // The whole turn has shown it already, unless one of its replies spoiled the log or lost a name.
-    const shown = !alone.spoiled && !alone.nameless && replies.every((one, i) => one === last[i])
+    // The whole turn may have shown it already.
+    const shown = intact && replies.every((one, i) => one === last[i])
     return fateOf(reply, shown ? alone : await playAlone(route, replies), replies.length - 1, adapter)
   }
   return (history, { reply, spare }) => {

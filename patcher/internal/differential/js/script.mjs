@@ -15,6 +15,9 @@ export const TOOLS = {
   clean: { only: { type: 'string' }, dryRun: { type: 'boolean' }, days: { type: 'number' } },
 }
 
+/** Every name that a model means. The first is that of no tool. */
+export const NAMES = ['unknown', ...Object.keys(TOOLS)]
+
 /** The budget of each request. */
 export const MAX_TOKENS = 2000
 
@@ -50,8 +53,8 @@ function dice(seed) {
 const CONTENTS = ['plain words', 'C:\\temp\\', 'say "hi" {[', '}{ ]', '第一行\n第二行 😀', '', 'true', '{"a":[1,2]}']
 export const MARKUP = '<｜DSML｜tool_calls>\n<｜DSML｜invoke name="write">\n</｜DSML｜invoke>\n</｜DSML｜tool_calls>'
 
-/** A whole call. `meantName` and `meant` keep what the model meant, whatever becomes of `name` and `args`. */
-const callTo = (name, tag, meant) => ({ id: `call_${tag}`, name, args: JSON.stringify(meant), meantName: name, meant })
+/** A whole call. `meant` keeps what the model meant, whatever becomes of `args`. */
+const callTo = (name, tag, meant) => ({ id: `call_${tag}`, name, args: JSON.stringify(meant), meant })
 
 function call({ pick, chance }, tag) {
   if (chance(3)) return callTo('clean', tag, {})
@@ -104,7 +107,7 @@ const QUIRKS = {
   },
   'junk after arguments': (d, tag) => calling(changed(d, tag, args => ({ args: args + d.pick([args, '}', '{}', '\n', '"']) }))),
   'arguments are no object': (d, tag) => calling(changed(d, tag, args => ({ args: d.pick(['', 'null', '[]', 'words', JSON.stringify(args)]) }))),
-  'unknown tool': (_, tag) => calling(callTo('unknown', tag, { path: `${tag}.txt` })),
+  'unknown tool': (_, tag) => calling(callTo(NAMES[0], tag, { path: `${tag}.txt` })),
   'no name': (d, tag) => calling({ ...call(d, tag), name: d.pick([undefined, '']) }),
   'no id': (d, tag) => calling({ ...call(d, tag), id: d.pick([undefined, '']), item: tag }),
   'same id in each step': (d, tag) => calling({ ...call(d, tag), id: 'call_0' }),

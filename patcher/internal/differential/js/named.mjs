@@ -1,0 +1,23 @@
+// A call that has lost its name stands under another. To learn what must come of that, unpatched DSH gets it so.
+
+import { NAMES } from './script.mjs'
+
+/** The name that docs/behaviour.md gives. */
+export const UNNAMED = 'unnamed_tool'
+
+export const isNameless = ({ type, name }) => type === 'tool-call' && !NAMES.includes(name)
+
+/** Passes on an adapter's chunks, with a name for each call. */
+export async function* named(chunks) {
+  // DSH makes a call with no name of a block of which it hears nothing more.
+  const bare = new Set()
+  for await (const chunk of chunks) {
+    if (chunk.blockType === 'tool-call') bare.add(chunk.index)
+    else bare.delete(chunk.index)
+    if (chunk.type === 'finish') {
+      for (const index of bare) yield { type: 'block-end', index, block: { type: 'tool-call', id: `call-${index}`, name: UNNAMED, arguments: '' } }
+    }
+    if (chunk.block && isNameless(chunk.block)) yield { ...chunk, block: { ...chunk.block, name: UNNAMED } }
+    else yield 'name' in chunk && !NAMES.includes(chunk.name) ? { ...chunk, name: UNNAMED } : chunk
+  }
+}
