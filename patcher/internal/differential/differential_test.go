@@ -70,7 +70,8 @@ func TestNeverWorseThanDSHAlone(t *testing.T) {
 	}
 }
 
-// The plugin of that release does each of these kinds of harm.
+// The plugin of that release does each of these kinds of harm. A change to
+// js/script.mjs calls for other seeds.
 func TestTheChecksCatchHarm(t *testing.T) {
 	t.Parallel()
 	j := jobFor(t, fixtures.V021)
@@ -78,7 +79,10 @@ func TestTheChecksCatchHarm(t *testing.T) {
 	fixtures.Check(t, err)
 	j.Subjects, j.Plugin = []string{"plugin"}, plugin
 	harms := map[int]string{
-		1: "x",
+		21:  "the tools ran on [clean{}], want []", // A cut call, every time.
+		57:  "it did not ask again after reply 2",  // A failure after a doubt.
+		69:  "request 6 did not go to the spare",
+		129: "it asked again after reply 1", // A whole answer that announces a call.
 	}
 	for _, r := range j.play(t, slices.Collect(maps.Keys(harms))) {
 		if all := strings.Join(r.Problems, "\n"); !strings.Contains(all, harms[r.Seed]) {

@@ -14,7 +14,7 @@ function spelled(text) {
 
 /** Whether `handed` holds each value that `sent` began, and holds it whole. `calls` are the script's. */
 function faithful(sent, handed, calls) {
-  if (['', 'null', '[]'].includes(sent.trim())) return true
+  if (handed === '{}') return /^(null|[\s[\]{}]*)$/.test(sent)
   if (spelled(sent) === handed || sent.startsWith(handed)) return true
   // More digits may have been on their way.
   if (spelled(`${sent}}`) === handed) return !/\d$/.test(sent)
@@ -51,7 +51,8 @@ export async function callsOf({ message, chunks, runs }, reply, adapter) {
     const at = unclaimed.findIndex(({ id, args }) => id === block.id && args === handed)
     const [run] = at < 0 ? [] : unclaimed.splice(at, 1)
     // Where the adapter makes something else of the deltas, they say nothing of the finished call, unless that has come out empty.
-    const cut = handed !== undefined && !faithful(sent, handed, scripted) && (handed === '{}' || await adapter.makes(sent) === block.arguments)
+    const cut = handed !== undefined && !faithful(sent, handed, scripted)
+      && (handed === '{}' || await adapter.makes(sent) === block.arguments)
     const streamedWhole = scripted.some(({ meant }) => JSON.stringify(meant) === sent)
     const instead = streamedWhole && block.name in TOOLS ? { name: block.name, args: sent } : undefined
     const doubts = {

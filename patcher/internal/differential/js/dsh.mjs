@@ -119,7 +119,8 @@ async function start(packages, retryPolicy) {
 function withPatch(packages, folders, sources) {
   const urlOf = name => `${pathToFileURL(join(folders[name], 'lib', 'index.js'))}?patched`
   const byURL = new Map(Object.entries(sources).map(([name, source]) => [urlOf(name), Buffer.from(source, 'base64')]))
-  const load = (url, context, next) => byURL.has(url) ? { format: 'module', source: byURL.get(url), shortCircuit: true } : next(url, context)
+  const load = (url, context, next) =>
+    byURL.has(url) ? { format: 'module', source: byURL.get(url), shortCircuit: true } : next(url, context)
   registerHooks({ load })
   return { ...packages, load: name => name in sources ? import(urlOf(name)) : packages.load(name) }
 }

@@ -21,7 +21,8 @@ export const EXCEPTIONS = {
   'bad-log': refused('bad-log'),
   'cut-call': ({ parted, fate, stands }) => !parted && stands === fate && stands?.withheld,
   'went-on': ({ parted, fate, stands }) => parted && fate?.doubt && stands && !stands.doubt,
-  'spare': ({ alone, ours, stands }) => !stands && alone.length === CAP && !alone.at(-1).spare && ours.findIndex(({ spare }) => spare) === CAP - 1,
+  'spare': ({ alone, ours, stands }) =>
+    !stands && alone.length === CAP && !alone.at(-1).spare && ours.findIndex(({ spare }) => spare) === CAP - 1,
   'hang': outOfReach,
   'local': outOfReach,
 }

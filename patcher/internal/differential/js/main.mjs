@@ -83,7 +83,8 @@ async function judge(script, turn, alone, fateAfter) {
       exception = name ?? exception
     }
     if (problems.length > 0) {
-      return { problem: [`step ${number + 1}: ${problems.join('; ')}`, ...described(step, seen), `the turn: ${JSON.stringify(end)}`].join('\n') }
+      const lines = [`step ${number + 1}: ${problems.join('; ')}`, ...described(step, seen), `the turn: ${JSON.stringify(end)}`]
+      return { problem: lines.join('\n') }
     }
     history.push(requests[stands]?.reply)
   }

@@ -15,7 +15,8 @@ export async function* named(chunks) {
     if (chunk.blockType === 'tool-call') bare.add(chunk.index)
     else bare.delete(chunk.index)
     if (chunk.type === 'finish') {
-      for (const index of bare) yield { type: 'block-end', index, block: { type: 'tool-call', id: `call-${index}`, name: UNNAMED, arguments: '' } }
+      const block = index => ({ type: 'tool-call', id: `call-${index}`, name: UNNAMED, arguments: '' })
+      for (const index of bare) yield { type: 'block-end', index, block: block(index) }
     }
     if (chunk.block && isNameless(chunk.block)) yield { ...chunk, block: { ...chunk.block, name: UNNAMED } }
     else yield 'name' in chunk && !NAMES.includes(chunk.name) ? { ...chunk, name: UNNAMED } : chunk

@@ -41,7 +41,8 @@ function* outcome({ message, runs, errors, ends, next }, fates) {
     return
   }
   const fate = fates[stands]
-  if (gist(message) !== gist(fate.message)) return yield `what stands is not reply ${stands + 1}: ${gist(message)}, want ${gist(fate.message)}`
+  const [got, want] = [message, fate.message].map(gist)
+  if (got !== want) return yield `what stands is not reply ${stands + 1}: ${got}, want ${want}`
   if (listed(runs) !== listed(fate.runs)) yield `the tools ran on [${listed(runs)}], want [${listed(fate.runs)}]`
   else if (errors !== fate.errors) yield `the model got ${errors} tool errors, want ${fate.errors}`
   if (ends !== fate.ends) yield `the turn ${ends ?? 'went on'}, and alone it ${fate.ends ?? 'goes on'}`
@@ -89,7 +90,7 @@ function* waits({ retries, requests }, fates, { policy }) {
     const n = requests.slice(0, after).filter(request => request.spare === spare).length
     if (number !== n) yield `retry ${n} was logged as number ${number}`
     const [least, most] = waitOf(n, reply, fates.slice(0, after), policy, after === switched)
-    if (delayMs < least || delayMs > most) yield `wait ${after} was ${Math.round(delayMs)} ms, want ${Math.round(least)} to ${Math.round(most)}`
+    if (delayMs < least || delayMs > most) yield `wait ${after} was ${delayMs} ms, want ${least} to ${most}`
   }
 }
 

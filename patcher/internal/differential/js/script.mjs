@@ -73,7 +73,8 @@ const changed = (d, tag, change) => {
 function cutShort({ pick, below }, args) {
   const letters = [...args]
   const anywhere = 1 + below(letters.length - 1)
-  return letters.slice(0, Math.max(1, pick([anywhere, anywhere, anywhere, anywhere, 1, letters.length - 1, letters.length - 1, letters.length - 2]))).join('')
+  const last = letters.length - 1
+  return letters.slice(0, Math.max(1, pick([anywhere, anywhere, anywhere, anywhere, 1, last, last, last - 1]))).join('')
 }
 const cutCall = (d, tag) => changed(d, tag, args => ({ args: cutShort(d, args) }))
 
@@ -86,17 +87,27 @@ function sound(d, tag, last) {
 
 /** What a model or a gateway gets wrong. Each comes with a proper end. */
 const QUIRKS = {
-  'blank': d => ({ parts: d.pick([[], [{ text: '' }], [{ text: '\n' }], [{ text: ' \n\n' }]]), finish: d.pick(['stop', 'stop', 'tool_calls']) }),
-  'only reasoning': (d, tag) => ({ parts: [{ reasoning: `thought ${tag}` }, ...d.pick([[], [{ text: '\n' }]])], finish: d.pick(['stop', 'stop', 'length']) }),
+  'blank': d => ({
+    parts: d.pick([[], [{ text: '' }], [{ text: '\n' }], [{ text: ' \n\n' }]]), finish: d.pick(['stop', 'stop', 'tool_calls']),
+  }),
+  'only reasoning': (d, tag) => ({
+    parts: [{ reasoning: `thought ${tag}` }, ...d.pick([[], [{ text: '\n' }]])], finish: d.pick(['stop', 'stop', 'length']),
+  }),
   'hidden reasoning': d => ({ parts: d.pick([[{ reasoning: '' }], [{ text: '\n' }]]), finish: 'stop', tokens: 900 }),
   'nothing, then length': d => ({ parts: d.pick([[], [{ text: '\n' }]]), finish: 'length' }),
-  'budget used up': (d, tag) => ({ parts: [d.pick([{ text: '\n' }, { reasoning: `thought ${tag}` }, { call: cutCall(d, tag) }])], finish: d.pick(['length', 'stop']), tokens: MAX_TOKENS }),
+  'budget used up': (d, tag) => ({
+    parts: [d.pick([{ text: '\n' }, { reasoning: `thought ${tag}` }, { call: cutCall(d, tag) }])],
+    finish: d.pick(['length', 'stop']),
+    tokens: MAX_TOKENS,
+  }),
   'call announced': (_, tag) => ({ parts: [{ text: `about ${tag}` }], finish: 'tool_calls' }),
-  'call announced after an answer': (d, tag) => ({ parts: [{ text: `answer ${tag}`.padEnd(d.pick([399, 400, 900]), '.') }], finish: 'tool_calls' }),
+  'call announced after an answer': (d, tag) =>
+    ({ parts: [{ text: `answer ${tag}`.padEnd(d.pick([399, 400, 900]), '.') }], finish: 'tool_calls' }),
   'call as markup': (d, tag) => ({ parts: [{ text: `${`about ${tag}`.padEnd(d.pick([0, 500]), '.')}\n${MARKUP}` }], finish: 'stop' }),
   'call unannounced': (d, tag) => ({ ...calling(call(d, tag)), finish: 'stop' }),
   'cut call': (d, tag) => ({ ...calling(cutCall(d, tag)), finish: d.pick(['tool_calls', 'tool_calls', 'stop', 'length']) }),
-  'cut call beside a whole one': (d, tag) => calling(...d.pick([[cutCall(d, tag), call(d, `${tag}b`)], [call(d, `${tag}b`), cutCall(d, tag)]])),
+  'cut call beside a whole one': (d, tag) =>
+    calling(...d.pick([[cutCall(d, tag), call(d, `${tag}b`)], [call(d, `${tag}b`), cutCall(d, tag)]])),
   'deltas stop short': (d, tag) => calling(changed(d, tag, args => ({ streamed: cutShort(d, args) }))),
   'only the finished call is cut': (d, tag) => calling(changed(d, tag, args => ({ args: cutShort(d, args), streamed: args }))),
   'deltas spaced otherwise': (d, tag) => calling(changed(d, tag, args => ({ streamed: JSON.stringify(JSON.parse(args), null, 1) }))),
@@ -106,7 +117,9 @@ const QUIRKS = {
     return calling({ ...whole, args: whole.args.replace('\\n', '\n'), misspelled: true })
   },
   'junk after arguments': (d, tag) => calling(changed(d, tag, args => ({ args: args + d.pick([args, '}', '{}', '\n', '"']) }))),
-  'arguments are no object': (d, tag) => calling(changed(d, tag, args => ({ args: d.pick(['', 'null', '[]', 'words', JSON.stringify(args)]) }))),
+  '{} before arguments': (d, tag) => calling(changed(d, tag, args => ({ args: `{}${args}` }))),
+  'arguments are no object': (d, tag) =>
+    calling(changed(d, tag, args => ({ args: d.pick(['', 'null', '[]', 'words', JSON.stringify(args)]) }))),
   'unknown tool': (_, tag) => calling(callTo(NAMES[0], tag, { path: `${tag}.txt` })),
   'no name': (d, tag) => calling({ ...call(d, tag), name: d.pick([undefined, '']) }),
   'no id': (d, tag) => calling({ ...call(d, tag), id: d.pick([undefined, '']), item: tag }),
@@ -116,13 +129,15 @@ const QUIRKS = {
 }
 
 /** What can happen to the frames of a reply. frames.mjs does it. */
-const DAMAGE = ['stream ends early', 'connection breaks', 'error frame', 'frame lost', 'frame repeated', 'frames swapped', 'field blank', 'field blank', 'field mistyped', 'field mistyped', 'field mistyped']
+const DAMAGE = [
+  'stream ends early', 'connection breaks', 'error frame', 'frame lost', 'frame repeated', 'frames swapped',
+  'field blank', 'field blank', 'field mistyped', 'field mistyped', 'field mistyped',
+]
+
+const quirk = (d, tag, kind) => ({ kind, ...QUIRKS[kind](d, tag) })
 
 function odd(d, tag, last) {
-  if (d.chance(65)) {
-    const kind = d.pick([...Object.keys(QUIRKS), 'cut call', 'cut call'])
-    return { kind, ...QUIRKS[kind](d, tag) }
-  }
+  if (d.chance(60)) return quirk(d, tag, d.pick(Object.keys(QUIRKS)))
   const kind = d.pick(DAMAGE)
   const before = d.chance(20) ? QUIRKS[d.pick(['only reasoning', 'call announced', 'cut call'])](d, tag) : sound(d, tag, last)
   return { kind, ...before, damage: { kind, at: d.below(1e6), how: d.below(1e6) } }
@@ -139,10 +154,12 @@ function step(d, number, last) {
   const good = () => ({ kind: 'sound', ...sound(d, `${number}x${++made}`, last) })
   const bad = () => odd(d, `${number}x${++made}`, last)
   const down = most => Array(1 + d.below(most)).fill(refusal(d))
+  const cut = () => quirk(d, `${number}x1`, d.pick(['cut call', 'cut call', 'cut call beside a whole one', 'deltas stop short']))
   const shapes = [
-    [40, 'sound', () => [good()]],
+    [36, 'sound', () => [good()]],
     [17, 'odd once', () => [bad(), good()]],
     [17, 'odd every time', () => [bad()]],
+    [6, 'cut every time', () => [cut()]],
     [3, 'odd, then down', () => [bad(), refusal(d)]],
     [4, 'odd, then down for a while', () => [bad(), ...down(5), d.pick([good, good, bad])()]],
     [7, 'odd in several ways', () => [bad(), bad(), bad(), good()]],
