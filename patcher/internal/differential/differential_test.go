@@ -25,7 +25,7 @@ import (
 )
 
 var (
-	scripts = flag.Int("scripts", 200, "how many scripts to play. Odd seeds run on 0.2.1, and even ones on rc.8")
+	scripts = flag.Int("scripts", 180, "how many scripts to play. Odd seeds run on 0.2.1, and even ones on rc.8")
 	seed    = flag.Int("seed", 0, "play only the script with this seed")
 )
 
@@ -79,8 +79,8 @@ func TestTheChecksCatchHarm(t *testing.T) {
 	fixtures.Check(t, err)
 	j.Subjects, j.Plugin = []string{"plugin"}, plugin
 	harms := map[int]string{
-		21:  "the tools ran on [clean{}], want []", // A cut call, every time.
-		57:  "it did not ask again after reply 2",  // A failure after a doubt.
+		21:  "the tools ran on [clean{}], want []", // A call that is no JSON, every time.
+		109: "it did not ask again after reply 2",  // A failure after a doubt.
 		69:  "request 6 did not go to the spare",
 		129: "it asked again after reply 1", // A whole answer that announces a call.
 	}

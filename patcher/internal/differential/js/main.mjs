@@ -36,7 +36,7 @@ function fates(route, alone) {
     if (reply.status) return { failure: `HTTP ${reply.status}` }
     if (spare) return fateOf(reply, await playAlone(SPARE_ROUTE, [reply]), 0)
     // The whole turn may have shown it already.
-    const shown = intact && replies.every((one, i) => one === last[i])
+    const shown = intact && alone.steps[replies.length - 1]?.message && replies.every((one, i) => one === last[i])
     return fateOf(reply, shown ? alone : await playAlone(route, replies), replies.length - 1, adapter)
   }
   return (history, { reply, spare }) => {
