@@ -94,14 +94,16 @@ func TestThePluginOfAnEarlierReleaseIsUpgradedAndRestored(t *testing.T) {
 			}
 			return os.WriteFile(filepath.Join(dir, home, "cordis.patch.yml"), []byte(rows), 0o644)
 		}
-		t.Run(name, func(t *testing.T) {
-			legacy{
-				before: before,
-				after:  func(dir string) error { return cmp.Or(before(dir), stored.Second.Plugin(filepath.Join(dir, home))) },
-				target: func(dir string) (string, patcher.Options) {
-					return root, patcher.Options{NoTest: true, Route: patcher.Plugin, Home: filepath.Join(dir, home)}
-				},
-			}.goesOn(t, patcher.Plugin)
-		})
+		for _, release := range stored.All[1:] { // The first has no plugin.
+			t.Run(release.Name()+" "+name, func(t *testing.T) {
+				legacy{
+					before: before,
+					after:  func(dir string) error { return cmp.Or(before(dir), release.Plugin(filepath.Join(dir, home))) },
+					target: func(dir string) (string, patcher.Options) {
+						return root, patcher.Options{NoTest: true, Route: patcher.Plugin, Home: filepath.Join(dir, home)}
+					},
+				}.goesOn(t, patcher.Plugin)
+			})
+		}
 	}
 }

@@ -19,65 +19,74 @@ import (
 	"dsh-retry-five/fixtures/stored"
 )
 
-// An age says which copy of the patch or the home's row a mix has.
-type age string
+// An age says whose copy of our code a mix has: none, today's, or that of a stored release.
+type age = stored.Release
 
 const (
-	none    age = "no"
-	today   age = "today's"
-	earlier age = "cc10bed's"
+	none  age = "no"
+	today age = "today"
 )
 
-// A mix is the copies of our code that one DSH meets.
+// A mix is the copies of our code that one DSH meets: the patch, the home's row and the package.
 type mix struct {
-	patch, row age
-	packaged   bool
+	patch, row, pkg age
 	// off is the id of a row that the user has switched off.
 	off string
+}
+
+// mixes has every mix of today's copies and the last release's. Of the release before, it has each copy beside each later one.
+func mixes() []mix {
+	all := []mix{
+		{none, today, today, "dsh-retry-five"},
+		{none, today, today, "retry-five"},
+		{none, today, stored.Third, "retry-five"},
+		{none, stored.Third, today, "retry-five"},
+		{stored.Second, today, today, ""},
+		{stored.Second, stored.Second, today, ""},
+		{today, stored.Second, none, ""},
+		{none, stored.Second, today, ""},
+	}
+	ages := []age{none, today, stored.Third}
+	for _, patch := range ages {
+		for _, row := range ages {
+			for _, pkg := range ages {
+				// Other tests have each copy alone, and no change of ours reaches a mix without today's code.
+				copies := slices.DeleteFunc([]age{patch, row, pkg}, func(a age) bool { return a == none })
+				if len(copies) > 1 && slices.Contains(copies, today) {
+					all = append(all, mix{patch, row, pkg, ""})
+				}
+			}
+		}
+	}
+	return all
 }
 
 // If two copies counted, the task would end early. If two retried, it would go
 // on too long. If each left the work to the other, it would end at once.
 func TestMoreMixesRetryAsOne(t *testing.T) {
-	apps := map[age]dshtest.App{
-		none:    unpatched(t),
-		today:   dshtest.Install(t, fixtures.V021, t.TempDir()),
-		earlier: dshtest.Install(t, fixtures.V021, t.TempDir()),
-	}
-	mixes := []mix{
-		{none, today, true, "dsh-retry-five"},
-		{none, today, true, "retry-five"},
-		{none, earlier, true, "retry-five"},
-	}
-	for _, patch := range []age{none, today, earlier} {
-		for _, row := range []age{none, today, earlier} {
-			if patch != none || row != none {
-				mixes = append(mixes, mix{patch, row, true, ""})
-			}
-			if patch != none && row != none {
-				mixes = append(mixes, mix{patch, row, false, ""})
-			}
-		}
-	}
+	apps := map[age]dshtest.App{none: unpatched(t), today: dshtest.Install(t, fixtures.V021, t.TempDir())}
 	apps[today].RetryFive(t, "apply", "--no-test")
-	fixtures.Check(t, stored.Second.Patch(apps[earlier].Root))
-	packaged := dshtest.NewUser(t)
-	dshPlugin(t, apps[none], packaged, "add", releasedPackage(t))
+	for _, release := range []age{stored.Second, stored.Third} {
+		apps[release] = dshtest.Install(t, fixtures.V021, t.TempDir())
+		fixtures.Check(t, release.Patch(apps[release].Root))
+	}
+	packaged := map[age]dshtest.User{today: dshtest.NewUser(t), stored.Third: dshtest.NewUser(t)}
+	dshPlugin(t, apps[none], packaged[today], "add", releasedPackage(t))
+	dshPlugin(t, apps[none], packaged[stored.Third], "add", storedPackage(t, stored.Third))
 
 	tests := map[string]func(*testing.T){}
-	for _, m := range mixes {
-		tests[fmt.Sprintf("%s patch, %s row, package %t, off %q", m.patch, m.row, m.packaged, m.off)] = func(t *testing.T) {
+	for _, m := range mixes() {
+		tests[fmt.Sprintf("%s patch, %s row, %s package, off %q", m.patch.Name(), m.row.Name(), m.pkg.Name(), m.off)] = func(t *testing.T) {
 			a, u := apps[m.patch], dshtest.NewUser(t)
 			var ids []string
-			if m.packaged {
-				fixtures.Check(t, os.CopyFS(u.Home, os.DirFS(packaged.Home)))
+			if m.pkg != none {
+				fixtures.Check(t, os.CopyFS(u.Home, os.DirFS(packaged[m.pkg].Home)))
 				ids = append(ids, "dsh-retry-five")
 			}
-			switch m.row {
-			case today:
+			if m.row == today {
 				apps[none].Plugin(t, u, "apply", "--no-test")
-			case earlier:
-				fixtures.Check(t, stored.Second.Plugin(u.Home))
+			} else if m.row != none {
+				fixtures.Check(t, m.row.Plugin(u.Home))
 			}
 			if m.row != none {
 				ids = append(ids, "retry-five")
@@ -95,6 +104,14 @@ func TestMoreMixesRetryAsOne(t *testing.T) {
 		}
 	}
 	dshtest.SideBySide(t, tests)
+}
+
+// storedPackage is [releasedPackage] for an earlier release.
+func storedPackage(t *testing.T, release stored.Release) string {
+	repository := t.TempDir()
+	fixtures.Check(t, release.Package(filepath.Join(repository, "plugin")))
+	fixtures.Check(t, os.WriteFile(filepath.Join(repository, "LICENSE"), nil, 0o644))
+	return packageOf(t, repository)
 }
 
 // ourRows returns the id of each row that loads our code, in DSH's order. 0.2.1

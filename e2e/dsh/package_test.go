@@ -41,8 +41,10 @@ func unpatched(t *testing.T) dshtest.App {
 }
 
 // releasedPackage writes the package as a release holds it, and returns its path.
-func releasedPackage(t *testing.T) string {
-	name, archive, err := pack.Plugin(os.DirFS(fixtures.Checkout()))
+func releasedPackage(t *testing.T) string { return packageOf(t, fixtures.Checkout()) }
+
+func packageOf(t *testing.T, repository string) string {
+	name, archive, err := pack.Plugin(os.DirFS(repository))
 	fixtures.Check(t, err)
 	path := filepath.Join(t.TempDir(), "我的 downloads", name)
 	fixtures.Check(t, os.Mkdir(filepath.Dir(path), 0o755))
