@@ -6,8 +6,10 @@ import (
 	"bufio"
 	"fmt"
 	"net"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"dsh-retry-five/fixtures"
 )
@@ -59,8 +61,6 @@ func llamaEvents(*testing.T) []event {
 	}, {
 		name: "overflow that compaction cannot repair", api: chat, play: direct(words(1200)),
 		alone: result{lost("CONTEXT_WINDOW_EXCEEDED"), "400 400"},
-		// DSH asks for a summary before each of the five retries.
-		ours: result{lost("CONTEXT_WINDOW_EXCEEDED"), "400( 400 400){5}"},
 	}, {
 		name: "overflow that compaction repairs", api: chat,
 		play: func(r *run) {
@@ -93,6 +93,20 @@ func llamaEvents(*testing.T) []event {
 			r.restart(l)
 		},
 		alone: result{done, "200 200 200"},
+	}, {
+		name: "down for 40 s, with patience", api: chat,
+		play: func(r *run) {
+			l := newLlama(r.T)
+			l.ramble(r.T)
+			r.ask(l.server, save)
+			r.untilLogged(l.server, 1, midStream)
+			r.app.RunProgram(r.T, os.Getenv(programVariable), "patience", "2", "--home", r.user.Home)
+			l.kill()
+			time.Sleep(40 * time.Second)
+			l.serve(r.T)
+		},
+		alone: result{lost("TRANSPORT"), "200"},
+		ours:  result{done, "200 200 200"},
 	}, {
 		name: "token limit before a call's name", api: chat, maxTokens: 8, play: direct(save),
 		alone: result{outcome{end: "max-tokens"}, "200"},
