@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"flag"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -18,24 +17,35 @@ import (
 	"dsh-retry-five/fixtures/dshtest"
 )
 
-var screenshots = flag.Bool("screenshots", false, "write the READMEs' pictures of the card into docs/")
+var screenshots = flag.Bool("screenshots", false, "write the READMEs' pictures into docs/")
 
-func TestThePluginsPage(t *testing.T) {
+// browse opens address in Chromium, and plays there the function that testdata/name exports. That is given args.
+func browse(t *testing.T, address, name string, args dshtest.Object) {
+	t.Helper()
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Fatalf("install Debian's chromium: %v", err)
 	}
-	script, err := os.ReadFile("testdata/plugins-page.mjs")
-	fixtures.Check(t, err)
 	pictures := t.TempDir()
 	if *screenshots {
 		pictures = filepath.Join(fixtures.Checkout(), "docs")
 	}
+	testdata := filepath.Join(fixtures.Checkout(), "e2e", "dsh", "testdata")
+	// Only this text can import the tools' packages.
+	_, err = fixtures.ToolScript(`import { chromium } from 'playwright-core'
+		const [web, script, order] = process.argv.slice(1)
+		await (await import(web)).browse(chromium, (await import(script)).default, JSON.parse(order))`,
+		filepath.Join(testdata, "web.mjs"), filepath.Join(testdata, name),
+		dshtest.JSON(dshtest.Object{"executablePath": chromium, "address": address, "pictures": pictures, "args": args}))
+	fixtures.Check(t, err)
+}
 
+func TestBrowserPluginsPage(t *testing.T) {
+	t.Parallel()
 	m := dshtest.Serve(t, dshtest.Status(401))
 	steps := []string{"before it is added", "once it is added", "while it is off", "when it is on again"}
-	_, err = fixtures.ToolScript(string(script), append([]string{chromium, serveWeb(t, m), releasedPackage(t), pictures}, steps...)...)
-	fixtures.Check(t, err)
+	address := serveWeb(t, webApp(t), dshtest.NewUser(t), m)
+	browse(t, address, "plugins-page.mjs", dshtest.Object{"tgz": releasedPackage(t), "steps": steps})
 
 	// A request holds the whole conversation, so it belongs to the last step that it names.
 	have := make([]int, len(steps))
@@ -62,14 +72,18 @@ const webRows = `- { id: ui-plugin-manager, config: { registryProbeEnabled: fals
 - { id: office-to-pdf, disabled: true }
 `
 
-// serveWeb runs 0.2.1's "dsh web" until the test ends, and returns its address.
-func serveWeb(t *testing.T, m *dshtest.Model) string {
-	a, u := dshtest.Install(t, fixtures.V021, t.TempDir()), dshtest.NewUser(t)
-	u.Rows = fmt.Sprintf(webRows, u.Work)
+// webApp installs a 0.2.1 that can run "dsh web".
+func webApp(t *testing.T) dshtest.App {
+	a := dshtest.Install(t, fixtures.V021, t.TempDir())
 	// Outside the wheel's executable, not every package that needs this one finds it.
 	const picker = "node_modules/@deepseek-ai/dsh-host-directory-picker"
 	fixtures.Check(t, fixtures.LinkTree(filepath.Join(a.Root, "node_modules/@deepseek-ai/dsh", picker+"-native", picker), filepath.Join(a.Root, picker)))
+	return a
+}
 
+// serveWeb runs "dsh web" until the test ends, and returns its address.
+func serveWeb(t *testing.T, a dshtest.App, u dshtest.User, m *dshtest.Model) string {
+	u.Rows += fmt.Sprintf(webRows, u.Work)
 	cmd := a.Profile(t, u, m.URL, "web", "--host", "127.0.0.1", "--port", "0", "--no-open")
 	givePnpm(t, u, cmd)
 	cmd.Stderr = t.Output()

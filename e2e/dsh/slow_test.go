@@ -1,0 +1,201 @@
+//go:build linux && slow
+
+package dsh_test
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/dshtest"
+)
+
+// A trouble is something that happens to a task, which DSH alone then loses.
+type trouble struct {
+	// row sets up the provider, given the model's address. Without it, that is pi-ai with chat completions.
+	row string
+	// script prepares the user's folder, and returns the model's replies.
+	script func(t *testing.T, u dshtest.User) []dshtest.Reply
+	// alone is how the task ends without us. With us, it is done after so many requests.
+	alone    dshtest.Ending
+	requests int
+}
+
+const (
+	rescued = "the task is done"
+	// interrupted is the exit code after Ctrl-C, which is the only end of a task that hangs.
+	interrupted = 130
+	idleTimeout = 3 * time.Second
+)
+
+// deepSeek is the row for DeepSeek's own adapter, with more settings.
+func deepSeek(settings string) string {
+	return `- { id: agent-default-model, config: { provider: deepseek-official, model: m } }
+- { id: llm-deepseek, config: { apiKeyEnv: TEST_KEY, baseURL: '%s', models: [{ id: m }], ` + settings + " } }\n"
+}
+
+const ownBackoff = `- id: llm-pi-ai
+  config:
+    providers:
+      loopback:
+        apiKeyEnv: TEST_KEY
+        api: openai-completions
+        baseURL: %s
+        models: [{ id: m }]
+        retryPolicy: { mode: normal, backoff: { initialDelayMs: 15000, maxDelayMs: 60000 } }
+`
+
+var troubles = map[string]trouble{
+	"an overflow whose summary fails twice": {"", summaryFailsTwice, dshtest.FailsAfter(4), 6},
+	"a read that cuts an emoji":             {deepSeek(""), halfAnEmoji, dshtest.FailsAfter(2), 3},
+	"a stream of comments": {
+		deepSeek(fmt.Sprint("streamIdleTimeoutMs: ", idleTimeout.Milliseconds())),
+		onlyComments, dshtest.Ending{Requests: 1, Exit: interrupted, Answer: "Let me"}, 2,
+	},
+	"a limit of one minute, on pi-ai":    {"", limitOfAMinute(dshtest.Answer(rescued)), dshtest.FailsAfter(6), 6},
+	"a limit of one minute, on DeepSeek": {deepSeek(""), limitOfAMinute(dshtest.MessagesAnswer(rescued)), dshtest.FailsAfter(1), 6},
+	// The default waits would be over after 16 s. These are 15 s and 30 s.
+	"an outage within the provider's own backoff": {ownBackoff, outageOf(30 * time.Second), dshtest.FailsAfter(1), 3},
+}
+
+// These take real time:
+//
+//	go test -tags slow ./e2e/dsh -run TestSlow
+func TestSlowTroublesEndOnlyDSHAlone(t *testing.T) {
+	plain, patched := unpatched(t), dshtest.Install(t, fixtures.V021, t.TempDir())
+	patched.RetryFive(t, "apply", "--no-test")
+	tests := map[string]func(*testing.T){}
+	for name, tr := range troubles {
+		done := dshtest.Ending{Requests: tr.requests, Answer: rescued}
+		tests[name+"/unpatched"] = func(t *testing.T) { tr.play(t, plain, dshtest.NewUser(t), tr.alone) }
+		tests[name+"/patch"] = func(t *testing.T) { tr.play(t, patched, dshtest.NewUser(t), done) }
+		tests[name+"/plugin"] = func(t *testing.T) {
+			u := dshtest.NewUser(t)
+			plain.Plugin(t, u, "apply", "--no-test")
+			tr.play(t, plain, u, done)
+		}
+	}
+	dshtest.SideBySide(t, tests)
+}
+
+func (tr trouble) play(t *testing.T, a dshtest.App, u dshtest.User, want dshtest.Ending) {
+	m := dshtest.Serve(t, tr.script(t, u)...)
+	if tr.row != "" {
+		u.Rows = fmt.Sprintf(tr.row, m.URL)
+	}
+	run := startInTurn(t, a, u, m)
+	if want.Exit == interrupted {
+		time.Sleep(10 * idleTimeout)
+		fixtures.Check(t, run.Cmd.Process.Signal(os.Interrupt))
+	}
+	run.Ends(t, want)
+}
+
+var starting sync.Mutex
+
+// startInTurn starts one DSH at a time. That takes all of a processor, which those that are timing a wait would miss.
+func startInTurn(t *testing.T, a dshtest.App, u dshtest.User, m *dshtest.Model) *dshtest.Task {
+	starting.Lock()
+	defer starting.Unlock()
+	run := a.Start(t, u, m, "hello")
+	dshtest.Eventually(t, "the first request", func() bool { return len(m.Requests()) > 0 })
+	return run
+}
+
+// toRead writes a file in u's folder, and returns the arguments with which the tool "read" reads it.
+func toRead(t *testing.T, u dshtest.User, text string) dshtest.Object {
+	path := filepath.Join(u.Work, "notes.txt")
+	fixtures.Check(t, os.WriteFile(path, []byte(text), 0o644))
+	return dshtest.Object{"file_path": path}
+}
+
+// summaryFailsTwice has a tool return 32 KB. From then on, only a conversation that was summed up fits.
+func summaryFailsTwice(t *testing.T, u dshtest.User) []dshtest.Reply {
+	const summary = "The notes were read."
+	summarise := dshtest.InOrder(dshtest.Status(502), dshtest.Status(502), dshtest.Answer(summary))
+	read := dshtest.Call("read", toRead(t, u, strings.Repeat(strings.Repeat("word ", 16)+"\n", 400)))
+	return []dshtest.Reply{read, func(w http.ResponseWriter, body string) {
+		switch {
+		case dshtest.AsksForASummary(body):
+			summarise(w, body)
+		case strings.Contains(body, summary):
+			dshtest.Answer(rescued)(w, body)
+		default:
+			dshtest.Error(400, "context_length_exceeded: "+dshtest.Refusal)(w, body)
+		}
+	}}
+}
+
+// halfAnEmoji has a tool cut a line after 2,000 UTF-16 units. The model refuses
+// the lone surrogate, which is the only kind that JSON.stringify escapes.
+func halfAnEmoji(t *testing.T, u dshtest.User) []dshtest.Reply {
+	line := strings.Repeat("x", 1999)
+	lone := regexp.MustCompile(`\\ud[89a-f]`)
+	return []dshtest.Reply{dshtest.MessagesCall("read", toRead(t, u, line+"🟢\n")), func(w http.ResponseWriter, body string) {
+		switch {
+		case !strings.Contains(body, line):
+			dshtest.MessagesAnswer("the tool's result was lost")(w, body)
+		case lone.MatchString(body):
+			dshtest.Status(400)(w, body)
+		default:
+			dshtest.MessagesAnswer(rescued)(w, body)
+		}
+	}}
+}
+
+// onlyComments starts a reply, and then only keeps it alive. It answers once DSH has hung up on that.
+func onlyComments(t *testing.T, _ dshtest.User) []dshtest.Reply {
+	hungUp := make(chan struct{})
+	return []dshtest.Reply{func(w http.ResponseWriter, _ string) {
+		defer close(hungUp)
+		dshtest.Send(w, dshtest.MessagesText("Let me")...)
+		for http.NewResponseController(w).Flush() == nil {
+			time.Sleep(idleTimeout / 20)
+			fmt.Fprint(w, ": keep-alive\n\n")
+		}
+	}, func(w http.ResponseWriter, body string) {
+		select {
+		case <-hungUp:
+		case <-time.After(10 * idleTimeout):
+			t.Error("the first request is still open")
+		}
+		dshtest.MessagesAnswer(rescued)(w, body)
+	}}
+}
+
+// limitOfAMinute refuses each request of the first minute, and says how much of that is left.
+func limitOfAMinute(answer dshtest.Reply) func(*testing.T, dshtest.User) []dshtest.Reply {
+	return func(*testing.T, dshtest.User) []dshtest.Reply {
+		return during(time.Minute, answer, func(w http.ResponseWriter, left time.Duration) {
+			w.Header().Set("Retry-After", fmt.Sprint(math.Ceil(left.Seconds())))
+			dshtest.Status(429)(w, "")
+		})
+	}
+}
+
+// outageOf answers 400 for so long, which DSH alone does not retry.
+func outageOf(length time.Duration) func(*testing.T, dshtest.User) []dshtest.Reply {
+	return func(*testing.T, dshtest.User) []dshtest.Reply {
+		return during(length, dshtest.Answer(rescued), func(w http.ResponseWriter, _ time.Duration) { dshtest.Status(400)(w, "") })
+	}
+}
+
+// during refuses for a time that starts with the first request, and then answers.
+func during(length time.Duration, answer dshtest.Reply, refuse func(w http.ResponseWriter, left time.Duration)) []dshtest.Reply {
+	began := sync.OnceValue(time.Now)
+	return []dshtest.Reply{func(w http.ResponseWriter, body string) {
+		if left := length - time.Since(began()); left > 0 {
+			refuse(w, left)
+		} else {
+			answer(w, body)
+		}
+	}}
+}
