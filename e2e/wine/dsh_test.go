@@ -3,10 +3,12 @@
 package wine
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"dsh-retry-five/fixtures"
 	"dsh-retry-five/fixtures/dshtest"
@@ -31,7 +33,8 @@ func (m *machine) testDSH(t *testing.T) {
 	ours("apply", "--route", "plugin").expect(t, outcome{Patched: true, Changed: true, Route: "plugin"})
 	refusedAfter(6)
 
-	m.runTask(t, exe, u, dshtest.Serve(t, dshtest.Status(401), dshtest.Status(503), dshtest.Status(503), dshtest.Answer("好了")), dshtest.Ending{Requests: 4, Answer: "好了"})
+	ours("patience", "1分钟").expect(t, outcome{})
+	m.waitsPatiently(t, exe, u)
 
 	type counts struct{ Logs, Unreadable, Unprotected, Exhausted, Rescued, Retries int }
 	var report struct{ History counts }
@@ -44,6 +47,26 @@ func (m *machine) testDSH(t *testing.T) {
 
 	ours("restore", "--route", "plugin").expect(t, outcome{Changed: true, Route: "plugin"})
 	refusedAfter(1)
+}
+
+// waitsPatiently wants the waits of a patience of one minute. By default the second and third are 1 s and 2 s.
+func (m *machine) waitsPatiently(t *testing.T, exe string, u dshtest.User) {
+	t.Helper()
+	arrived := make(chan time.Time, 10)
+	timed := func(reply dshtest.Reply) dshtest.Reply {
+		return func(w http.ResponseWriter, body string) {
+			arrived <- time.Now()
+			reply(w, body)
+		}
+	}
+	// DSH alone gives up on the 401, so history counts this task as rescued.
+	model := dshtest.Serve(t, dshtest.Status(401), timed(dshtest.Status(503)), timed(dshtest.Status(503)), timed(dshtest.Answer("好了")))
+	m.runTask(t, exe, u, model, dshtest.Ending{Requests: 4, Answer: "好了"})
+	second, third, fourth := <-arrived, <-arrived, <-arrived
+	const jitter = 0.1
+	if a, b := third.Sub(second), fourth.Sub(third); a.Seconds() < 5*(1-jitter) || b.Seconds() < 6*(1-jitter) {
+		t.Errorf("dsh waited %v and %v, want 5 s and 6 s", a, b)
+	}
 }
 
 // runTask gives dsh one task, with the settings that keep it on loopback on Linux.

@@ -49,7 +49,8 @@ func runUnshared() error {
 	if os.Geteuid() != 0 {
 		return errors.New("these tests need root, for debootstrap and chroot")
 	}
-	for _, fetch := range []func() (string, error){fixtures.Wine, fixtures.WindowsDSH, fixtures.WindowsNode} {
+	// A fixture's lock lies in the temporary folder, which that process shares with no other.
+	for _, fetch := range []func() (string, error){fixtures.Wine, fixtures.WindowsDSH, fixtures.WindowsNode, fixtures.Harness, fixtures.Tools} {
 		if _, err := fetch(); err != nil {
 			return err
 		}
@@ -58,7 +59,7 @@ func runUnshared() error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(work)
+	defer os.Remove(work)
 	cmd := fixtures.Unshared(os.Args[0], os.Args[1:]...)
 	cmd.Env = append(os.Environ(), workVariable+"="+work)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
@@ -66,6 +67,7 @@ func runUnshared() error {
 }
 
 // mountDebian lays a writable layer over the cached Debian, which stays as it is.
+// All that a run writes is in memory, and goes with its mounts.
 func mountDebian(work string) error {
 	if os.Getpid() != 1 {
 		return fmt.Errorf("%s is not for setting by hand", workVariable)
@@ -74,16 +76,15 @@ func mountDebian(work string) error {
 	if err != nil {
 		return err
 	}
-	layers := filepath.Join(work, "layers")
-	debian = filepath.Join(layers, "debian")
-	if err := cmp.Or(mount("tmpfs", layers, 0, ""), os.Mkdir(layers+"/upper", 0o755), os.Mkdir(layers+"/work", 0o755)); err != nil {
+	debian = work + "/debian"
+	upper, scratch, temp := work+"/upper", work+"/scratch", work+"/temp"
+	if err := mount("tmpfs", work, 0, ""); err != nil {
 		return err
 	}
-	if err := mount("overlay", debian, 0, fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work", cached, layers)); err != nil {
+	if err := cmp.Or(os.Mkdir(upper, 0o755), os.Mkdir(scratch, 0o755), os.Mkdir(temp, 0o755), os.Setenv("TMPDIR", temp)); err != nil {
 		return err
 	}
-	temp := filepath.Join(work, "temp")
-	if err := cmp.Or(os.Mkdir(temp, 0o755), os.Setenv("TMPDIR", temp)); err != nil {
+	if err := mount("overlay", debian, 0, "lowerdir="+cached+",upperdir="+upper+",workdir="+scratch); err != nil {
 		return err
 	}
 	for _, dir := range []string{"/dev", "/proc", temp, fixtures.Checkout()} {

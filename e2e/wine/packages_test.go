@@ -16,14 +16,17 @@ import (
 // testPackages runs the packages' own tests as Windows programs. They find
 // no Node, Git or Go there, so they run with -short.
 func (m *machine) testPackages(t *testing.T) {
+	// Wine takes long over each name in a path, so the temporary folder is a short one.
+	fixtures.Check(t, os.Mkdir(filepath.Join(m.prefix, "drive_c/t"), 0o755))
+	// The first only computes. The second is slow under Wine, and the random walk changes layouts too.
+	const skip = "^(TestVerdictOnEveryMix|TestUpdateChangesTheLayout)$"
 	// So many tests and subtests must pass, since a skip would fail nothing.
 	for pkg, least := range map[string]int{"internal/cli": 22, "patcher": 75, "patcher/internal/txn": 9} {
 		t.Run(path.Base(pkg), func(t *testing.T) {
-			t.Parallel()
 			exe := filepath.Join(t.TempDir(), "tests.exe")
 			goForWindows(t, "test", "-c", "-o", exe, "./"+pkg)
-			// That test is slow under Wine, and the random walk changes layouts too.
-			cmd := m.command(t, exe, "-test.short", "-test.v", "-test.timeout=20m", "-test.skip=TestUpdateChangesTheLayout")
+			cmd := m.typed(t, `set TMP=C:\t& "%TESTS%" -test.short -test.v -test.timeout=20m "-test.skip=`+skip+`"`, "")
+			cmd.Env = append(cmd.Env, "TESTS="+m.windowsPath(exe))
 			cmd.Dir = filepath.Join(fixtures.Checkout(), pkg)
 			out, err := fixtures.Run(cmd)
 			fixtures.Check(t, err)
