@@ -11,12 +11,19 @@ jobs:
   check:
     name: ${{ matrix.part }}
     runs-on: ubuntu-24.04
+    container: ${{ matrix.container }}
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
         # The parts of .ci/run.
         part: [test, more, lint, slow, release, wine, servers, browser]
+        include:
+          # It needs root with the right to mount, and an apt that is set to a mirror of Debian.
+          - part: wine
+            container:
+              image: buildpack-deps:bookworm
+              options: --privileged
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
