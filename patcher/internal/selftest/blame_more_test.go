@@ -22,7 +22,7 @@ func TestMoreBrokenBuildsFail(t *testing.T) {
 		{"doubtful reply lost", loop, "before.kept ?? kept", "void 0", "pi-ai/doubt-then-failure", `did not end as "completed"`},
 		{"tool runs twice in a layer's case", loop, "const { concluded } =", runTools + "const { concluded } =", "pi-ai/blank-after-tool", "the tool ran 2 times"},
 		{"a summary too many", loop, "if (outcome === void 0) return yield* chunks", "if (outcome === void 0) return await Array.fromAsync(open()), yield* chunks",
-			"pi-ai/summary-retried", "4 summaries"},
+			"pi-ai/summary-retried", "summaries were asked for, not 3"},
 		{"wrong waits", loop, "Math.max(500, ", "Math.min(50, ", "pi-ai/succeeds-on-3", "not 450 to 550"},
 		{"waits logged but skipped", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(0, AbortSignal.any([]))", "pi-ai/policy-long-waits-any-code", "cut short"},
 		{"waits not awaited", retry, "!await cancellableDelay(", "!cancellableDelay(", "pi-ai/succeeds-on-3", "cut short"},
