@@ -25,6 +25,7 @@ var losses = map[string]loss{
 	"agent/request":     {"pi-ai/provider-changes", "pi-ai/provider-changes"},
 	"0.4 agent/request": {"pi-ai/provider-changes", "pi-ai/provider-changes"},
 	"llm/stream":        {"emoji guard hang summary wire", "hang summary wire"},
+	"agent/pre-step":    {"guard", ""},
 
 	"close":         {"hang", "hang"},
 	"idleTimeoutMs": {"hang", "hang"},
