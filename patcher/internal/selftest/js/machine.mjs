@@ -4,7 +4,7 @@ import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs'
 import { constants, devNull } from 'node:os'
 import { join } from 'node:path'
 
-/** @typedef {'files' | 'space' | 'memory' | 'paused'} Trouble Too few open files or too little memory allowed, a full temporary folder, or a stop. */
+/** @typedef {'files' | 'space' | 'memory' | 'paused'} Trouble What the machine is short of, or that it stopped the test. */
 
 /** More than the cases that run side by side can have given back since one of them failed. */
 const SPARE_FILES = 64

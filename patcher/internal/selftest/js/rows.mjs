@@ -44,8 +44,7 @@ import { answer, partial, refuse, stall, start } from './replies.mjs'
  * @property {'guard' | 'wire' | 'summary' | 'hang' | 'emoji' | 'patience'} [layer] What it needs beyond the heart. If it fails,
  *   and goes no worse than under the control's stand-in, that layer is missing.
  * @property {boolean} [named] It runs only when it is asked for by name, since it is slow or changes the whole process.
- * @property {'same' | 'unseen'} [unpatched] For the control run: the unpatched packages pass this case by themselves,
- *   or their loop never offers this failure for a retry. All other cases they pass once a plugin answers "retry".
+ * @property {'same'} [unpatched] For the control run: the unpatched packages pass this case with no stand-in.
  */
 
 /** @type {(reply: Reply, more?: Partial<Row>) => Row} */

@@ -34,7 +34,6 @@ export function judge(trial, stopped) {
   const wrongs = [trial.broke, stopped, leaked, !ending(trial).next().done]
   const costs = layer && [...excess.map(([, count]) => Math.max(count, 0)), ...wrongs.map(wrong => wrong ? 1 : 0)]
   if (control && layer) return { passed: !trial.broke, detail: stopped ?? '', costs }
-  if (control && scenario.unpatched === 'unseen') return { passed: seen > 0 && Boolean(!stopped || harm), detail: stopped ?? '' }
 
   const detail = stopped ?? [
     ...ending(trial),

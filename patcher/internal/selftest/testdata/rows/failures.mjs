@@ -83,12 +83,12 @@ const own = {
 
     'plugin-retries-before-waits': refusedForEver(refuse(401), { beforeRetry: act.alwaysRetries }),
     'plugin-retries-after': refusedForEver(refuse(401), { setUp: act.alwaysRetries, pluginLast: true }),
-    'failover-before': recovers(refusals(1), { beforeRetry: act.failsOver, check: act.failedOver(true), unpatched: 'unseen' }),
-    'failover-after': recovers(refusals(1), { setUp: act.failsOver, check: act.failedOver(true), unpatched: 'unseen' }),
+    'failover-before': recovers(refusals(1), { beforeRetry: act.failsOver, check: act.failedOver(true) }),
+    'failover-after': recovers(refusals(1), { setUp: act.failsOver, check: act.failedOver(true) }),
     'no-failover-for-a-blip': recovers([refuse(503)], { setUp: act.failsOver, check: act.failedOver(false) }),
     'middleware-peeks': recovers([], { setUp: act.peeks, invariants: false }),
     'plugin-throws': recovers(refusals(2), {
-      setUp: act.recoveryThrows, check: trial => trial.control || trial.logged.includes('a broken plugin') || "the plugin's error was not logged",
+      setUp: act.recoveryThrows, check: trial => trial.logged.includes('a broken plugin') || "the plugin's error was not logged",
     }),
 
     // Six failures each, which one budget would not cover.

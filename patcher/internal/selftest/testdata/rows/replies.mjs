@@ -9,7 +9,7 @@ import {
 } from './server.mjs'
 
 /** Each is retried to the end, and no tool runs. */
-const rejected = (...replies) => failsForEver(answer, { ...likeTheApp, script: [...replies, ...replies, ...replies], unpatched: 'unseen' })
+const rejected = (...replies) => failsForEver(answer, { ...likeTheApp, script: [...replies, ...replies, ...replies] })
 
 /** The tool runs, on this argument, with no retry. */
 const runs = (parts, argument = '') => recovers([reply('tool_calls', ...parts)], {
@@ -52,20 +52,20 @@ const billed = tokens => ({ url }) => url.endsWith('/completions') ? [{ choices:
 
 const kinds = {
   ...oddReplies,
-  'call-without-name': recovers([undefined, 7].map(name => reply('tool_calls', callWith({ name }))), { ...likeTheApp, unpatched: 'unseen' }),
+  'call-without-name': recovers([undefined, 7].map(name => reply('tool_calls', callWith({ name }))), likeTheApp),
   'call-without-id': rejected(reply('tool_calls', callWith({ id: undefined })), reply('tool_calls', callWith({ id: '' }))),
   'twin-calls-not-saved': forgotten(reply('tool_calls', callWith({ args: '{"text":"one"}' }), callWith({ args: '{"text":"two"}' }))),
   'only-blanks': rejected(reply('stop', text('\n\n')), reply('tool_calls', text(' ')), reply('stop', text(''))),
   'text-as-list': rejected(reply('stop', text([{ type: 'text', text: ANSWER }])), reply('stop', text([ANSWER]))),
-  'arguments-as-object': recovers([reply('tool_calls', callWith({ args: { text: 'a' } }))], { ...likeTheApp, unpatched: 'unseen' }),
+  'arguments-as-object': recovers([reply('tool_calls', callWith({ args: { text: 'a' } }))], likeTheApp),
   'id-as-number': forgotten(reply('tool_calls', callWith({ id: 7 }))),
 
   'cut-by-backslash': toldToModel(reply('stop', callWith({ args: '{"text":"C:\\dir\\"}' }))),
-  'cut-second-call': recovers([reply('tool_calls', call, callWith({ id: 'second', args: '{"text":"a","force":tr' }))], { ...likeTheApp, unpatched: 'unseen' }),
-  'joined-calls': recovers([reply('tool_calls', callWith({ args: '{"text":"one"}{"text":"two"}' }))], { ...likeTheApp, unpatched: 'unseen' }),
+  'cut-second-call': recovers([reply('tool_calls', call, callWith({ id: 'second', args: '{"text":"a","force":tr' }))], likeTheApp),
+  'joined-calls': recovers([reply('tool_calls', callWith({ args: '{"text":"one"}{"text":"two"}' }))], likeTheApp),
   'nothing-then-length': stands([reply('length'), reply('length', text('\n'))], { ends: 'max-tokens', mute: true }),
   'only-reasoning': stands([thinking, otherThinking]),
-  'only-reasoning-then-answer': recovers([reply('stop', reasoning(PARTIAL), text('\n'))], { ...likeTheApp, unpatched: 'unseen' }),
+  'only-reasoning-then-answer': recovers([reply('stop', reasoning(PARTIAL), text('\n'))], likeTheApp),
   'call-announced': stands([reply('tool_calls', text(ANSWER))]),
   'call-as-markup': stands([reply('stop', text(`${ANSWER}\n${markup}`))]),
   'doubt-then-length': stands([thinking, reply('length', text(PARTIAL))], { requests: 2 }),
@@ -98,8 +98,8 @@ export const rows = adapter => adapter === 'deepseek'
     ...kinds,
     'doubt-on-6': stands([...Array(5).fill(refuse(503)), thinking], { requests: 6, check: undefined }),
     'doubt-on-5-then-failure': stands([...Array(4).fill(refuse(503)), thinking, refuse(503)], { requests: 6, invariants: true }),
-    'doubt-after-cancel': recovers([...Array(5).fill(refuse(503)), otherThinking], { drive: cancelsAndGoesOn(5), unpatched: 'unseen' }),
-    'doubt-forgotten-at-cancel': recovers([otherThinking, refuse(503)], { drive: cancelsAndGoesOn(1), unpatched: 'unseen' }),
+    'doubt-after-cancel': recovers([...Array(5).fill(refuse(503)), otherThinking], { drive: cancelsAndGoesOn(5) }),
+    'doubt-forgotten-at-cancel': recovers([otherThinking, refuse(503)], { drive: cancelsAndGoesOn(1) }),
     'doubt-takes-default-waits': stands([thinking], { provider: { retryPolicy: patient } }),
     'doubt-then-full-disk': stands([thinking], { requests: 1, setUp: diskFillsUp }),
     'doubt-kept-from-others': stands([thinking], { beforeRetry: act.alwaysRetries }),

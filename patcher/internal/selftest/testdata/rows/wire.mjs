@@ -128,7 +128,7 @@ const shared = {
   'retry-after-short': refusedForEver(slowDown(() => '1'), { waits: [1000, 1000, 2000, 4000, 8000] }),
   'retry-after-ms': recovers([refuse(429, 'slow_down', { 'retry-after-ms': '2500' })], { waits: [2500] }),
   'retry-after-long-waits': recovers(['45', '1', '3600'].map(seconds => slowDown(() => seconds)), {
-    provider: { retryPolicy: patient }, waits: [45_000, 10_000, 60_000], unpatched: 'unseen',
+    provider: { retryPolicy: patient }, waits: [45_000, 10_000, 60_000],
   }),
   'retry-after-once': recovers([slowDown(() => '3'), refuse(503)], { waits: [3000, undefined] }),
   'retry-after-absent': recovers([refuse(429)], { check: logsNoInventedHeader }),
@@ -179,8 +179,8 @@ const own = {
       ...unregistered, setUp: otherAdapter(async trial => { for (let i = 0; i < 3; i++) await post(trial, '/messages') }), requests: 18,
     }),
 
-    'bedrock-retries-too': failsForEver(refuse(503), { ...bedrock, check: act.attempts(2), unpatched: 'unseen' }),
-    'bedrock-retries-a-reset': failsForEver(cutAtOnce, { ...bedrock, unpatched: 'unseen' }),
+    'bedrock-retries-too': failsForEver(refuse(503), { ...bedrock, check: act.attempts(2) }),
+    'bedrock-retries-a-reset': failsForEver(cutAtOnce, { ...bedrock }),
     'bedrock-retry-after': failsForEver(refuse(403, 'refused', { 'retry-after': '4' }), { ...bedrock, waits: [4000, 4000, 4000, 4000, 8000] }),
     'responses-retry-after': { ...retryAfter('4', [4000]), provider: { api: 'openai-responses' } },
     'messages-retry-after': { ...retryAfter('4', [4000]), provider: { api: 'anthropic-messages' } },
@@ -207,7 +207,7 @@ const own = {
     'malformed-base-url': refusedSetting('deepseek', { baseURL: 'not a url' }, { baseURL: BLOCKED_URL }),
     // An adapter that uploads the picture uploads it again, and asks again, by itself.
     'file-not-found': failsForEver(refuse(400, 'file not found'), {
-      provider: act.seesPictures('deepseek'), content: act.PICTURE, setUp: readablePicture, unpatched: 'unseen',
+      provider: act.seesPictures('deepseek'), content: act.PICTURE, setUp: readablePicture,
     }),
   },
 }
