@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"dsh-retry-five/patcher/internal/history"
+	"dsh-retry-five/internal/fold"
+	"dsh-retry-five/internal/visible"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -51,16 +52,27 @@ func (r *HistoryReport) summary() msg.Text {
 
 const toTheMinute = "2006-01-02 15:04"
 
-// Lines returns the report for people. A line may be longer than a screen is
-// wide, and a provider's name in it may hold control characters.
-func (r *HistoryReport) Lines() []msg.Text {
-	lines := append([]msg.Text{r.Summary}, r.totalLines()...)
-	for _, paragraph := range [][]msg.Text{r.failureLines(), r.lostLines(), r.gapLines()} {
-		if len(paragraph) > 0 {
-			lines = slices.Concat(lines, []msg.Text{{}}, paragraph)
+// Lines returns the report for people. It lists as many failures and lost tasks
+// as fit one screen, in either language, once each long line is folded under
+// its own indent. A provider's name in a line may hold control characters.
+func (r *HistoryReport) Lines() (lines []msg.Text) {
+	// Each pair is a number of failures and of tasks. The latest tasks are given up last.
+	for _, n := range [][2]int{{8, 5}, {5, 5}, {5, 4}, {3, 4}, {5, 3}, {3, 3}, {5, 2}, {3, 2}, {3, 1}, {1, 1}} {
+		lines = slices.Concat([]msg.Text{r.Summary}, r.totalLines(), r.failureLines(n[0]), r.lostLines(n[1]), r.gapLines())
+		if fitsAScreen(lines, msg.English) && fitsAScreen(lines, msg.Chinese) {
+			break
 		}
 	}
 	return lines
+}
+
+// fitsAScreen leaves a margin and a prompt their room in 80 columns by 24 lines.
+func fitsAScreen(lines []msg.Text, lang msg.Lang) bool {
+	height := 0
+	for _, line := range lines {
+		height += len(fold.Indented(visible.Line(line.In(lang)), 78))
+	}
+	return height <= 22
 }
 
 func (r *HistoryReport) totalLines() (lines []msg.Text) {
@@ -72,18 +84,20 @@ func (r *HistoryReport) totalLines() (lines []msg.Text) {
 			"  失败的任务  重试后仍失败 %d 个，重试未介入 %d 个，其他错误 %d 个", r.Exhausted, r.Unprotected, r.OtherErrors))
 	}
 	if r.Retries > 0 {
-		return append(lines,
+		lines = append(lines,
 			msg.T("  Retries       %d, the last on %s", "  重试        %d 次，最近一次在 %s", r.Retries, r.LastRetry.Format(toTheMinute)),
 			msg.T("  Thrown away   %d tokens, as far as providers reported them", "  作废的用量  %d 个 token（仅计提供方报告的部分）", r.WastedTokens))
+	} else if r.Turns > 0 {
+		lines = append(lines, msg.T("  Retries       none, so these logs do not show whether they are on", "  重试        0 次，因此从这些日志看不出重试是否已生效"))
 	}
 	if r.Turns > 0 {
-		lines = append(lines, msg.T("  Retries       none, so these logs do not show whether they are on", "  重试        0 次，因此从这些日志看不出重试是否已生效"))
+		lines = append(lines, msg.T("  Not counted   the retries of a summary (compaction): DSH does not log them",
+			"  未计入      摘要（上下文压缩）的重试，DSH 的日志中没有它们的记录"))
 	}
 	return lines
 }
 
-func (r *HistoryReport) failureLines() []msg.Text {
-	const shown = 8
+func (r *HistoryReport) failureLines(shown int) []msg.Text {
 	if len(r.Failures) == 0 {
 		return nil
 	}
@@ -104,13 +118,13 @@ func withStatus(code string, status int) string {
 	return code + " (HTTP " + strconv.Itoa(status) + ")"
 }
 
-func (r *HistoryReport) lostLines() []msg.Text {
+func (r *HistoryReport) lostLines(shown int) []msg.Text {
 	turns := slices.Concat(r.Lost, r.UnansweredTurns)
 	if len(turns) == 0 {
 		return nil
 	}
 	slices.SortStableFunc(turns, func(a, b LostTurn) int { return b.Time.Compare(a.Time) })
-	turns = turns[:min(len(turns), history.MaxLost)]
+	turns = turns[:min(len(turns), shown)]
 	lines := []msg.Text{msg.T("The latest lost tasks, and what to do in their conversations:", "最近失败的任务，以及在对应会话中该怎么做：")}
 	for i, turn := range turns {
 		lines = append(lines, msg.T("  %s  %s  %s  %s in %s", "  %s  %s  %s  尝试 %s 次，历时 %s",
@@ -125,10 +139,6 @@ func (r *HistoryReport) lostLines() []msg.Text {
 // gapLines says what the counts leave out.
 func (r *HistoryReport) gapLines() (lines []msg.Text) {
 	logs := counted(r.Logs, "log")
-	if r.Turns > 0 {
-		lines = append(lines, msg.T("Not counted: the retries of a summary (compaction), which DSH does not log.",
-			"未计入：摘要（上下文压缩）的重试，DSH 的日志中没有它们的记录。"))
-	}
 	if r.Unreadable > 0 {
 		lines = append(lines, msg.T("Not read in full: %d of %s, damaged or still being written.",
 			"%[2]s 份日志中有 %[1]d 份未能读全：已损坏，或仍在写入。", r.Unreadable, logs))

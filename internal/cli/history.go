@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"dsh-retry-five/internal/fold"
 	"dsh-retry-five/internal/visible"
@@ -27,19 +26,11 @@ func runHistory(ctx context.Context, in *invocation) (result, error) {
 
 func (p *printer) history(_ *invocation, r result) {
 	for _, line := range r.History.Lines() {
-		p.folded(line)
+		for _, part := range fold.Indented(visible.Line(line.In(p.lang)), 80) {
+			fmt.Fprintln(p.w, part)
+		}
 	}
 	if r.History.Home != "" {
 		p.line(msg.T("If you have used DSH, give its home with --home.", "如果你用过 DSH，请用 --home 给出 DSH 数据目录。"))
-	}
-}
-
-// folded writes a line in parts that fit 80 columns, each with the line's indent.
-func (p *printer) folded(line msg.Text) {
-	text := visible.Line(line.In(p.lang))
-	words := strings.TrimLeft(text, " ")
-	indent := strings.TrimSuffix(text, words)
-	for _, part := range fold.Lines(words, 80-len(indent)) {
-		fmt.Fprintln(p.w, indent+part)
 	}
 }

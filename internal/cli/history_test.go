@@ -29,11 +29,6 @@ func oneScreen(ts *testscript.TestScript, _ []string) {
 	if lines := strings.Count(ts.ReadFile("stdout"), "\n") + 1; lines > 24 {
 		ts.Fatalf("%d lines", lines)
 	}
-	narrow(ts, nil)
-}
-
-// narrow checks that the output fits 80 columns.
-func narrow(ts *testscript.TestScript, _ []string) {
 	for line := range strings.SplitSeq(ts.ReadFile("stdout"), "\n") {
 		if columns := fold.Columns(line); columns > 80 {
 			ts.Fatalf("%d columns: %s", columns, line)

@@ -27,6 +27,17 @@ func Lines(line string, limit int) []string {
 	return lines
 }
 
+// Indented is [Lines] for a line that may start with spaces. Each part gets them.
+func Indented(line string, limit int) []string {
+	words := strings.TrimLeft(line, " ")
+	indent := strings.TrimSuffix(line, words)
+	lines := Lines(words, limit-len(indent))
+	for i := range lines {
+		lines[i] = indent + lines[i]
+	}
+	return lines
+}
+
 // Columns returns how wide a terminal shows the text.
 func Columns(text string) (n int) {
 	for _, r := range text {
