@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -245,19 +246,16 @@ func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
 	}
 	other.says(other.status(), patcher.RetriesOn, true, "plugin", "")
 
-	// With no patch, Test takes the plugin by itself. A failure is recorded until a test passes.
-	d, module := desk{u, root}, filepath.Join(u.home, "retry-five/plugin.mjs")
-	sound, err := os.ReadFile(module)
-	fixtures.Check(u, err)
+	// With no patch, Test takes the plugin by itself. A failure is held against that code, on that version.
+	d := desk{u, root}
 	u.write(".dsh/retry-five/plugin.mjs", wholeOlder)
 	_, err = patcher.Test(t.Context(), root, patcher.Options{Node: node})
 	u.refused(err, "test-failed", "apply --route plugin")
 	d.says(d.status(), patcher.RetriesUnsure, false, "has failed the behaviour test", "newest")
 	other.says(other.status(), patcher.RetriesStale, true, "another version", "apply")
-	u.write(".dsh/retry-five/plugin.mjs", string(sound))
-	d.says(d.apply(viaPlugin), patcher.RetriesUnsure, false, "has failed the behaviour test", "newest")
-	d.says(u.ok(patcher.Test(t.Context(), root, patcher.Options{Node: node})), patcher.RetriesOn, true, "plugin", "")
-	d.says(d.status(), patcher.RetriesOn, true, "plugin", "")
+	if report := d.apply(viaPlugin); hasNote(report, "plugin-failed") {
+		t.Errorf("the new code is blamed: %+v", report.Notes)
+	}
 
 	// Test runs the code that is installed, and a patch in the install does not cover for it.
 	u.ok(patcher.Apply(t.Context(), root, patcher.Options{NoTest: true}))
@@ -267,18 +265,36 @@ func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
 	desk{u, root}.says(report, patcher.RetriesOn, true, "patched", "")
 }
 
+// spoilRetry gives llm-retry a list of its own to go by, as an update might. It returns the way back.
+func (d desk) spoilRetry() (mend func()) {
+	const list = `["SERVER", "RATE_LIMIT", "TIMEOUT", "TRANSPORT", "EMPTY_RESPONSE"]`
+	d.rewrite(moduleIn(d.root, 2), `policy\.retryableCodes\.includes`, list+".includes")
+	return func() { d.rewrite(moduleIn(d.root, 2), regexp.QuoteMeta(list), "policy.retryableCodes") }
+}
+
 func TestApplyRecordsAFailedTestOfThePlugin(t *testing.T) {
 	node, root := fixtures.Must(t, fixtures.Node), t.TempDir()
 	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
-	d := desk{newPluginUser(t), root}
+	d, opts := desk{newPluginUser(t), root}, patcher.Options{Route: patcher.Plugin, Node: node}
 	fixtures.Check(d, err)
+	before := fixtures.Snapshot(t, d.home)
 	d.apply(viaPlugin)
-	// An update, after which llm-retry goes by a list of its own.
 	d.rewrite(filepath.Join(root, "node_modules/@deepseek-ai/dsh-llm-pi-ai/package.json"), `0\.1\.0`, "9.0.0")
-	d.rewrite(moduleIn(root, 2), `policy\.retryableCodes\.includes`, `["SERVER", "RATE_LIMIT", "TIMEOUT", "TRANSPORT", "EMPTY_RESPONSE"].includes`)
-	_, err = patcher.Apply(t.Context(), root, patcher.Options{Route: patcher.Plugin, Node: node})
+	mend := d.spoilRetry()
+	_, err = patcher.Apply(t.Context(), root, opts)
 	d.refused(err, "test-failed", "diagnose")
-	d.expect(d.status(), patcher.PluginInstalled, false, "failed")
+	d.expect(d.apply(viaPlugin), patcher.PluginInstalled, false, "failed")
+
+	const failures = ".dsh/retry-five-failed.json"
+	record, err := os.ReadFile(filepath.Join(d.dir, failures))
+	fixtures.Check(d, err)
+	mend()
+	d.apply(opts)
+	d.expect(d.status(), patcher.PluginInstalled, true, "in-force")
+
+	d.write(failures, string(record))
+	d.ok(patcher.Restore(t.Context(), root, viaPlugin))
+	fixtures.Snapshot(t, d.home).MustEqual(t, "the home", before)
 }
 
 func TestTestTakesThePackageWhereThatIsAllThereIs(t *testing.T) {
@@ -291,16 +307,27 @@ func TestTestTakesThePackageWhereThatIsAllThereIs(t *testing.T) {
 	d.refused(err, "test-not-run", "status")
 	d.addPackage("web", true)
 	before := fixtures.Snapshot(t, d.home)
+
+	// A failure is recorded until a test passes.
+	mend := d.spoilRetry()
+	_, err = patcher.Test(t.Context(), root, patcher.Options{Node: node})
+	d.refused(err, "test-failed", "package's newest version")
+	d.says(d.status(), patcher.RetriesUnsure, false, `package dsh-retry-five in profile "web" has failed`, "newest")
+	mend()
 	d.says(d.ok(patcher.Test(t.Context(), root, patcher.Options{Node: node})), patcher.RetriesOn, true, "package", "")
 	fixtures.Snapshot(t, d.home).MustEqual(t, "the home", before)
 }
 
-// Without --home, the next step would put the plugin in another home.
+// Without --home, the next step would put the plugin or the patience in another home.
 func TestNextStepKeepsTheHome(t *testing.T) {
 	u := newPluginUser(t)
 	opts := patcher.Options{Route: patcher.Plugin, Home: t.TempDir()}
-	next := u.ok(patcher.StatusWith(u.install(fixtures.Sample{Layout: fixtures.NPM}), opts)).Retries.Next
-	if !strings.Contains(next.EN, "--home") || !strings.Contains(next.ZH, "--home") {
-		t.Errorf("the next step is %q", next)
+	fixtures.Check(u, os.WriteFile(filepath.Join(opts.Home, "retry-five.json"), nil, 0o644))
+	report := u.ok(patcher.StatusWith(u.install(fixtures.Sample{Layout: fixtures.NPM}), opts))
+	unusable := report.Notes[slices.IndexFunc(report.Notes, func(n patcher.Note) bool { return n.Code == "patience-unusable" })]
+	for _, next := range []msg.Text{report.Retries.Next, unusable.Text} {
+		if !strings.Contains(next.EN, "--home") || !strings.Contains(next.ZH, "--home") {
+			t.Errorf("the next step is %q", next)
+		}
 	}
 }

@@ -67,8 +67,11 @@ func (f facts) startUnknown() bool {
 
 func (f facts) startedBefore(t time.Time) bool { return f.app.Running && f.app.Started.Before(t) }
 
+// passedNow reports whether the plugin or the package has just passed the test, which outweighs what is on record.
+func (f facts) passedNow() bool { return f.plugin && f.testWas(selftest.Passed) }
+
 // untested reports whether the home's plugin has yet to pass the test on this version.
-func (f facts) untested() bool { return f.home.Untested && (!f.plugin || !f.testWas(selftest.Passed)) }
+func (f facts) untested() bool { return f.home.Untested && !f.passedNow() }
 
 // patience returns the minutes that the leading copy obeys, and whether it ignores some that are set.
 func (f facts) patience(lead Provider) (minutes int, ignored bool) {

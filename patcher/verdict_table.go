@@ -167,7 +167,14 @@ func (f facts) notLoaded(lead Provider, s steps) []row {
 		code: "plugin-failed", fits: h.Failed && f.untested(), about: ByPlugin, answer: maybe, state: RetriesUnsure,
 		cause: msg.T("the plugin has failed the behaviour test on this version (harness %s)", "插件在此版本（Harness %s）上未通过行为测试", a.Harness),
 		next:  msg.T("Get the newest dsh-retry-five. %s", "请先获取最新的 dsh-retry-five。%s", s.plugin),
-	}})
+	}}, each(h.Profiles, func(p home.Profile) row {
+		return row{
+			code: "package-failed", fits: p.Used && p.On && p.Failed && !f.passedNow(), about: ByPackage, answer: maybe, state: RetriesUnsure,
+			cause: msg.T("the package dsh-retry-five in %s has failed the behaviour test on this version (harness %s)",
+				"%s 中的插件包 dsh-retry-five 在此版本（Harness %s）上未通过行为测试", named(p), a.Harness),
+			next: reinstallPackage,
+		}
+	}))
 }
 
 // atWork has the rows in which retries are in force, if no earlier row fits.

@@ -107,6 +107,7 @@ var dimensions = []choices{{
 	"an older package":       packaged(plugin.Outdated, true),
 	"a package that is off":  packaged(plugin.Installed, false),
 	"a package that is gone": packaged(plugin.Incomplete, true),
+	"a failed package":       func(m *mix) { packaged(plugin.Installed, true)(m); m.home.Profiles[0].Failed, m.packaged = true, false },
 	"one profile's package":  packaged(plugin.Installed, true, home.Profile{Name: "acp", Used: true, Package: plugin.Absent}),
 }, {
 	"llm-retry disabled":    func(m *mix) { m.home.Disabled, m.home.Everywhere, m.blocked = []string{"f"}, true, true },

@@ -15,9 +15,8 @@ import (
 
 // The steps that several rows share.
 var (
-	runApply  = msg.T("Run %s.", "请运行%s。", support.Command("apply"))
-	addPlugin = msg.T(`Run "dsh-retry-five apply --route plugin" (with the same path and --home, if you gave them).`,
-		"请运行“dsh-retry-five apply --route plugin”（这次如果给了路径或 --home，请照样加上）。")
+	runApply         = msg.T("Run %s.", "请运行%s。", support.Command("apply"))
+	addPlugin        = msg.T("Run %s.", "请运行%s。", support.Command("apply --route plugin"))
 	restart          = msg.T("Quit DSH completely (also from the tray), and start it again.", "请完全退出 DSH（包括托盘图标）后重新启动。")
 	sendDiagnosis    = msg.T("Please %s.", "%s。", support.DiagnoseTest)
 	reinstallPackage = msg.T(`In DSH's Plugins page or with "dsh plugin", uninstall the package and add its newest version.`,

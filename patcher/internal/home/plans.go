@@ -27,14 +27,12 @@ func (h *Home) Current() (plan.Route, error) {
 // it, and the test would say nothing of what is left after an update. As things
 // stand, it takes the package where DSH loads that and not the home's row.
 func (h *Home) Targets(pending bool) (subject, control selftest.Target, err error) {
-	code := h.packaged
+	code := h.present()
 	switch {
 	case pending:
 		if code, err = pluginCode(); err != nil {
 			return subject, control, err
 		}
-	case h.testsOwnPlugin():
-		code = h.files.Module()
 	case code == nil && slices.ContainsFunc(h.State.Profiles, func(p Profile) bool { return p.Used && p.Package != plugin.Absent }):
 		return subject, control, msg.Refuse("test-not-run", msg.T("the package is switched off or damaged", "插件包已停用或已损坏"),
 			msg.T("run status, which says what to do", "请运行 status，它会给出下一步"))
@@ -71,20 +69,22 @@ func (h *Home) install(found plan.Findings) (*plan.Plan, error) {
 	return p, err
 }
 
-// testsOwnPlugin reports whether, as things stand, the test takes the plugin and not the package.
-func (h *Home) testsOwnPlugin() bool {
-	return h.State.Loads() || h.State.Plugin.Whole() && h.packaged == nil
+// present returns the module that the test takes as things stand, or nil.
+func (h *Home) present() []byte {
+	if h.State.Loads() || h.State.Plugin.Whole() && h.packaged == nil {
+		return h.files.Module()
+	}
+	return h.packaged
 }
 
-// Record plans to store that the plugin, as things stand, has failed the test,
-// or has passed it after a failure. It returns nil if there is nothing to store.
-// The package's files are DSH's, so nothing is stored of it.
-func (h *Home) Record(passed bool) (*plan.Plan, error) {
-	if !h.testsOwnPlugin() || h.app.Harness == "" || passed != h.State.Failed {
-		return nil, nil
+// Record plans to store that the plugin or the package, whichever the test takes as
+// things stand, has failed it, or has passed it after a failure. It returns nil if that is no news.
+func (h *Home) Record(passed bool) *plan.Plan {
+	edits := h.files.Record(h.present(), h.app.Harness, passed)
+	if edits == nil {
+		return nil
 	}
-	edits, err := h.files.Record(h.app.Harness, passed)
-	return h.plan(edits), err
+	return h.plan(edits)
 }
 
 // Undo plans the removal of the plugin. The package is DSH's to remove.

@@ -3,7 +3,6 @@ package plugin
 import (
 	"bytes"
 	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +11,7 @@ import (
 	"dsh-retry-five/patcher/msg"
 )
 
-// An Edit is a change to one of [Files]. Nil means that there is no file.
+// An Edit is a change to one of [Files], or to [FailuresFile]. Nil means that there is no file.
 type Edit struct {
 	Name     string
 	Old, New []byte
@@ -32,14 +31,13 @@ func (h *Contents) Install(code []byte, harness string, passed bool) ([]Edit, er
 	if stateOf(h.Module(), code) == Installed {
 		code = h.Module()
 	}
-	return h.edits(map[string][]byte{ManifestFile: h.nextManifest(code, harness, passed).text(), ModuleFile: code, PatchFile: []byte(patch)})
-}
-
-// Record returns the edit that stores the result of a test of the installed plugin.
-func (h *Contents) Record(harness string, passed bool) ([]Edit, error) {
-	next := maps.Clone(h.files)
-	next[ManifestFile] = h.manifest.after(harness, passed).text()
-	return h.edits(next)
+	edits, err := h.edits(map[string][]byte{
+		ManifestFile: indented(h.nextManifest(code, harness, passed)), ModuleFile: code, PatchFile: []byte(patch),
+	})
+	if passed {
+		edits = append(edits, h.Record(code, harness, true)...)
+	}
+	return edits, err
 }
 
 // nextManifest keeps what is known of the code that is installed, if that stays.
@@ -48,9 +46,9 @@ func (h *Contents) nextManifest(code []byte, harness string, passed bool) manife
 	m := manifest{Name: packageName, Version: "1.0.0", Private: true, InstalledOn: harness}
 	switch stays := h.manifest.Name != "" && bytes.Equal(h.Module(), code); {
 	case stays:
-		m.InstalledOn, m.TestedOn, m.FailedOn = h.manifest.InstalledOn, h.manifest.TestedOn, h.manifest.FailedOn
-		if passed {
-			m = m.after(harness, true)
+		m.InstalledOn, m.TestedOn = h.manifest.InstalledOn, h.manifest.TestedOn
+		if passed && !h.Knows(harness) {
+			m.TestedOn = append(slices.Clip(m.TestedOn), harness)
 		}
 	case !passed:
 		m.InstalledOn = cmp.Or(h.manifest.InstalledOn, harness)
@@ -92,6 +90,9 @@ func (h *Contents) Remove() ([]Edit, error) {
 	}
 	edits, err := h.edits(map[string][]byte{PatchFile: rows})
 	slices.Reverse(edits)
+	if h.failures != nil {
+		edits = append(edits, Edit{Name: FailuresFile})
+	}
 	return edits, err
 }
 

@@ -49,27 +49,11 @@ type manifest struct {
 	// on, and TestedOn lists the others on which this code has passed the test.
 	InstalledOn string   `json:"installedOn,omitzero"`
 	TestedOn    []string `json:"testedOn,omitzero"`
-	// FailedOn lists those on which its last test failed.
-	FailedOn []string `json:"failedOn,omitempty"`
 }
 
-func (m manifest) knows(harness string) bool {
-	return m.InstalledOn == harness || slices.Contains(m.TestedOn, harness)
-}
-
-// after returns the manifest with the result of a test on that version.
-func (m manifest) after(harness string, passed bool) manifest {
-	m.FailedOn = slices.DeleteFunc(slices.Clone(m.FailedOn), func(version string) bool { return version == harness })
-	if !passed {
-		m.FailedOn = append(m.FailedOn, harness)
-	} else if !m.knows(harness) {
-		m.TestedOn = append(slices.Clip(m.TestedOn), harness)
-	}
-	return m
-}
-
-func (m manifest) text() []byte {
-	text, _ := json.MarshalIndent(m, "", "  ") // Strings and a bool cannot fail.
+// indented returns the text of a JSON file of ours.
+func indented(v any) []byte {
+	text, _ := json.MarshalIndent(v, "", "  ") // Strings and a bool cannot fail.
 	return append(text, '\n')
 }
 
@@ -96,6 +80,7 @@ type Contents struct {
 
 	files    map[string][]byte // those of Files that exist
 	manifest manifest
+	failures []failure
 	list     *list
 	listErr  error // why the patch file is beyond us; list is then empty
 }
@@ -103,7 +88,7 @@ type Contents struct {
 // Read reads the home whose real path is dir. With an error, the result is of
 // use only for its [Contents.Config].
 func Read(dir string) (*Contents, error) {
-	h := &Contents{Dir: dir, files: map[string][]byte{}}
+	h := &Contents{Dir: dir, files: map[string][]byte{}, failures: readFailures(dir)}
 	var rows []byte
 	if rows, h.list, h.listErr = readList(dir, PatchFile); rows != nil {
 		h.files[PatchFile] = rows
@@ -155,14 +140,9 @@ func errInTheWay(name string) error {
 func (h *Contents) Module() []byte { return h.files[ModuleFile] }
 
 // Knows reports whether the plugin was installed on that version of the
-// harness or has passed the test on it, and has not failed it since.
+// harness, or has passed the test on it.
 func (h *Contents) Knows(harness string) bool {
-	return h.manifest.knows(harness) && !h.FailedOn(harness)
-}
-
-// FailedOn reports whether the plugin's last test on that version of the harness failed.
-func (h *Contents) FailedOn(harness string) bool {
-	return slices.Contains(h.manifest.FailedOn, harness)
+	return h.manifest.InstalledOn == harness || slices.Contains(h.manifest.TestedOn, harness)
 }
 
 // Err returns why the patch file cannot be read, or nil.
@@ -216,15 +196,19 @@ func (h *Contents) State(code []byte) State {
 // stateOf compares a module with our code. Another release's is whole if it
 // parses and has the function that DSH calls, which each has put at its end.
 func stateOf(module, code []byte) State {
-	// Git and editors change line endings.
-	module = bytes.TrimSpace(bytes.ReplaceAll(bytes.TrimPrefix(module, []byte(bom)), []byte("\r\n"), []byte("\n")))
-	switch code = bytes.TrimSpace(code); {
+	module, code = normalized(module), normalized(code)
+	switch {
 	case len(module) > 0 && bytes.Equal(module, code):
 		return Installed
 	case bytes.HasPrefix(code, module), !bytes.Contains(module, []byte("export function apply(")), jscheck.Check(ModuleFile, module) != nil:
 		return Incomplete
 	}
 	return Outdated
+}
+
+// normalized undoes what Git and editors do to a module.
+func normalized(module []byte) []byte {
+	return bytes.TrimSpace(bytes.ReplaceAll(bytes.TrimPrefix(module, []byte(bom)), []byte("\r\n"), []byte("\n")))
 }
 
 // TurnedOff reports whether a later row of the user's disables the plugin.

@@ -4,9 +4,10 @@ package support
 
 import "dsh-retry-five/patcher/msg"
 
-// Command spells a command for the install that the user has just named, without its path.
+// Command spells a command for the install and the home that the user has just named, without their paths.
 func Command(words string) msg.Text {
-	return msg.T(`"dsh-retry-five %s" (with the same path, if you gave one)`, "“dsh-retry-five %s”（这次如果给了路径，请加上同一个路径）", words)
+	return msg.T(`"dsh-retry-five %s" (with the same path and --home, if you gave them)`,
+		"“dsh-retry-five %s”（这次如果给了路径或 --home，请照样加上）", words)
 }
 
 // Diagnose is the step that ends each hint which asks for a report.
