@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"dsh-retry-five/patcher/internal/home"
 	"dsh-retry-five/patcher/internal/patience"
 	"dsh-retry-five/patcher/internal/txn"
 	"dsh-retry-five/patcher/msg"
@@ -48,7 +49,7 @@ type PatienceReport struct {
 	Exists bool   `json:"exists"`
 	// Changed reports whether the command wrote or removed the file.
 	Changed bool `json:"changed"`
-	// Notes say why the setting may have no effect.
+	// Notes say why the setting may have no effect, or less than it seems to.
 	Notes []Note `json:"notes"`
 }
 
@@ -114,6 +115,10 @@ func reportPatience(at *site, root string, opts Options) *PatienceReport {
 	}
 	if state.Minutes > 0 {
 		r.Notes = obstaclesToPatience(root, opts)
+	}
+	if slower := home.Slower(at.home.Dir); slower != nil {
+		r.Notes = append(r.Notes, Note{Code: "provider-slower", Text: msg.T("A wait can be longer than this for a provider that you gave a longer backoff: %s.",
+			"以下提供方自设了更长的“backoff”，等待可能比上面列出的更久：%s。", list(slower))})
 	}
 	return r
 }

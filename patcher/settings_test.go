@@ -120,6 +120,23 @@ func TestProvidersThatAskForMore(t *testing.T) {
 	}
 }
 
+func TestAProvidersOwnLongerWaitsAreNamed(t *testing.T) {
+	d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
+	d.write(".dsh/cordis.patch.yml", "- id: llm-pi-ai\n  config:\n    providers:\n"+
+		"      slow: { retryPolicy: { mode: normal, backoff: { initialDelayMs: 30000, maxDelayMs: 300000 } } }\n"+
+		"      quick: { retryPolicy: { mode: normal, backoff: { initialDelayMs: 100, maxDelayMs: 300000 } } }\n"+
+		"      relay.example.com: { retryPolicy: { mode: normal, backoff: { initialDelayMs: 501 } } }\n")
+	setting, err := patcher.Patience(d.root, patcher.Options{})
+	if fixtures.Check(t, err); len(setting.Notes) != 1 {
+		t.Fatalf("patience has the notes %+v", setting.Notes)
+	}
+	for _, said := range []string{d.apply(viaPlugin).Retries.Waits.EN, setting.Notes[0].Text.EN} {
+		if !strings.Contains(said, "longer backoff: slow, …") {
+			t.Errorf("got %q", said)
+		}
+	}
+}
+
 func TestStatusSaysHowLongAnOutageIsBridged(t *testing.T) {
 	for name, install := range map[string]struct{ older, current func(desk) }{
 		"the patch": {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	"dsh-retry-five/patcher"
@@ -14,8 +15,12 @@ func checkPatience(in *invocation) error {
 	// The shell makes two words of "10 分钟".
 	for words := min(len(in.paths), 2); words > 0; words-- {
 		if minutes, ok := patcher.ParseMinutes(strings.Join(in.paths[:words], " ")); ok && in.paths[words-1] != "" {
+			typed := strings.Join(in.paths, " ")
 			in.minutes = &minutes
 			in.setPaths(in.paths[words:])
+			if len(in.paths) == 1 && !mayBePath(in.path) { // as in "2 hours"
+				return errMinutes(typed)
+			}
 			return nil
 		}
 	}
@@ -25,7 +30,7 @@ func checkPatience(in *invocation) error {
 	return errMinutes(in.path)
 }
 
-// mayBePath tells a lone ROOT from mistyped minutes, such as "1h" or "ten".
+// mayBePath tells ROOT from mistyped minutes, such as "1h" or "ten".
 func mayBePath(word string) bool {
 	_, err := os.Stat(word)
 	return err == nil || strings.ContainsAny(word, `/\`) || inChineseQuotes.MatchString(word)
@@ -34,8 +39,8 @@ func mayBePath(word string) bool {
 func errMinutes(typed string) error {
 	return msg.Refuse("usage",
 		msg.T("%q is not a whole number of minutes from 0 to %d", "%q 不是 0 到 %d 之间的整数分钟", typed, patcher.MaxPatience),
-		msg.T(`give the minutes first, as in "dsh-retry-five patience %d", and then any path; 0 goes back to the default waits`,
-			"请先给出分钟数（例如“dsh-retry-five patience %d”），需要时再加路径；0 表示恢复默认", patcher.SuggestedPatience))
+		msg.T(`give the minutes as a bare number, as in "dsh-retry-five patience %d", and then any path; 0 goes back to the default waits`,
+			"请先给出分钟数，只写数字（例如“dsh-retry-five patience %d”），需要时再加路径；0 表示恢复默认", patcher.SuggestedPatience))
 }
 
 func runPatience(ctx context.Context, in *invocation) (r result, err error) {
@@ -58,7 +63,10 @@ func (p *printer) patience(in *invocation, r result) {
 	case in.minutes == nil:
 		p.line(msg.T(`To change it, give the minutes, as in "dsh-retry-five patience %d". 0 is the default.`,
 			"如需更改，请给出分钟数，例如“dsh-retry-five patience %d”；0 表示恢复默认。", patcher.SuggestedPatience))
-	case r.Patience.Changed && len(r.Patience.Notes) == 0:
+	case r.Patience.Changed && !slices.ContainsFunc(r.Patience.Notes, hinders):
 		p.line(msg.T("This holds from the next failure on. DSH needs no restart.", "从下一次失败起生效，无需重启 DSH。"))
 	}
 }
+
+// hinders reports whether a note says that the setting may have no effect.
+func hinders(note patcher.Note) bool { return note.Code != "provider-slower" }

@@ -29,9 +29,8 @@ type Config struct {
 	Listless []string
 	Broken   []Fault
 	// Unread lists the files that are beyond us, though DSH may read them.
-	Unread []Fault
-	// Persistent names the providers that ask for more than five retries.
-	Persistent []string
+	Unread    []Fault
+	Providers Providers
 	// Changed is when the newest of these files was written.
 	Changed  time.Time
 	Profiles []Profile
@@ -61,7 +60,7 @@ func (h *Contents) Config(used func(profile string) bool) (c Config) {
 	own := layer{file: PatchFile, rows: h.list.rows()}
 	c.check(h.Dir, PatchFile, h.files[PatchFile], h.list, h.listErr)
 	c.weigh(layers{own})
-	c.Persistent = appendNew(c.Persistent, persistent(settings(h.Dir))...)
+	c.Providers.add(settings(h.Dir))
 
 	for _, name := range ProfileNames(h.Dir) {
 		file := path.Join("profiles", name, PatchFile)
@@ -103,7 +102,7 @@ func (c *Config) weigh(all layers) {
 	} else if config, by := all.value(retryID, retryPackage, "config"); !off && len(config.Content) > 0 {
 		c.Misconfigured = appendNew(c.Misconfigured, by.file)
 	}
-	c.Persistent = appendNew(c.Persistent, persistent(all.config)...)
+	c.Providers.add(all.config)
 }
 
 func (c *Config) saw(home string, names ...string) {
@@ -114,11 +113,9 @@ func (c *Config) saw(home string, names ...string) {
 	}
 }
 
-func appendNew(list []string, names ...string) []string {
-	for _, name := range names {
-		if !slices.Contains(list, name) {
-			list = append(list, name)
-		}
+func appendNew(list []string, name string) []string {
+	if slices.Contains(list, name) {
+		return list
 	}
-	return list
+	return append(list, name)
 }
