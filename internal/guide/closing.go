@@ -88,10 +88,13 @@ func (c *closing) modules() (lines []msg.Text) {
 
 // subject names what a command worked on.
 func subject(r *patcher.Report) msg.Text {
-	if r.Route == patcher.Plugin {
-		return msg.T("the plugin", "插件")
+	switch {
+	case r.Route != patcher.Plugin:
+		return msg.T("the patch", "补丁")
+	case r.Retries.By == patcher.ByPackage:
+		return msg.T("the package", "插件包")
 	}
-	return msg.T("the patch", "补丁")
+	return msg.T("the plugin", "插件")
 }
 
 func (c *closing) tests() (lines []msg.Text) {
@@ -132,7 +135,7 @@ func (c *closing) rollback() []msg.Text {
 	switch b := c.reports[0].Backup; {
 	case b == nil:
 	case b.State == patcher.BackupOK:
-		lines = append(lines, msg.T("the backup is in %s", "备份位于 %s", b.Path))
+		lines = append(lines, msg.T("the backup is in DSH's install folder, under %s", "备份位于 DSH 安装文件夹中的 %s", b.Path))
 	case b.State == patcher.BackupGit:
 		lines = append(lines, msg.T("Git holds the original files", "原文件保存在 Git 中"))
 	}

@@ -24,7 +24,7 @@ func TestSeesThePackageAndLeavesItToDSH(t *testing.T) {
 	before := fixtures.Snapshot(t, c.home)
 	term := c.guide()
 	answer(term, "", "Retries are in force", `switched on in profile "web"`, "1 Check")
-	term.Expect("Retries are on")
+	term.Expect("Closing report", "Test the package:", "Retries are on")
 	term.Exit(0)
 
 	term = c.guide()
