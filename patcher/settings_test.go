@@ -1,11 +1,13 @@
 package patcher_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"dsh-retry-five/fixtures"
 	"dsh-retry-five/fixtures/stored"
@@ -181,4 +183,29 @@ func TestStatusSaysHowLongAnOutageIsBridged(t *testing.T) {
 			waits(0, " seconds", "patience-unusable")
 		})
 	}
+}
+
+func TestStatusTellsOfATaskThatWasNotRetried(t *testing.T) {
+	d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
+	d.apply(viaPlugin)
+	failed := time.Now().Add(10 * time.Second) // later than the plugin, by any file system's clock
+	log := d.write(".dsh/sessions/g/a/session.v4.jsonl", fmt.Sprintf(`{"type":"session","version":4}
+{"type":"turn/end","time":%d,"data":{"reason":{"kind":"error","error":{"code":"AUTH","status":401}}}}
+`, failed.UnixMilli()))
+	fixtures.Check(t, os.Chtimes(log, failed, failed))
+
+	report := d.status()
+	if r := report.Retries; !r.InForce || !hasNote(report, "lost-unprotected") || !strings.Contains(r.Summary.EN, failed.Format("15:04")) ||
+		!strings.Contains(r.Next.EN, "/retries in a conversation that already has a message") {
+		t.Errorf("got %+v, with %+v", r, report.Notes)
+	}
+	for _, note := range report.Notes {
+		if strings.Contains(note.Text.EN, "in force") || strings.Contains(note.Text.ZH, "已生效") {
+			t.Errorf("a note contradicts the first line: %q", note.Text)
+		}
+	}
+
+	mended := failed.Add(time.Second)
+	fixtures.Check(t, os.Chtimes(filepath.Join(d.home, "cordis.patch.yml"), mended, mended))
+	d.says(d.status(), patcher.RetriesOn, true, "plugin", "")
 }
