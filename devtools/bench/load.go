@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -79,7 +80,7 @@ func (l load) compare(dir string, setups []setup) error {
 // measure runs the load once. The model is served from this process, so only DSH's work is counted.
 func (l load) measure(dir string, s setup) (time.Duration, error) {
 	m := &script{steps: l.steps}
-	server := dshtest.Listen(m.reply)
+	server := httptest.NewServer(dshtest.Reply(m.reply))
 	defer server.Close()
 
 	var profile string
