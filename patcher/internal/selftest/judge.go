@@ -112,7 +112,7 @@ func compare(subject, control report) Result {
 		case !own.Passed && own.Trouble == "" && unpatched.Passed && own.noWorseThan(unpatched):
 			bare = append(bare, p)
 			fallthrough
-		case own.Passed, own.Harm, own.Trouble == "" && unpatched.Passed:
+		case own.Passed, own.Harm, own.Trouble == "" && (unpatched.Passed || unpatched.Trouble == "" && own.exceeds(unpatched)):
 			result.Cases = append(result.Cases, own.Case)
 		case own.Trouble != "", unpatched.Trouble != "":
 			cause = cmp.Or(cause, own.Trouble, unpatched.Trouble)

@@ -39,13 +39,25 @@ type ending struct {
 	// Harm marks a failure that neither the control nor a second run excuses.
 	Harm    bool    `json:"harm"`
 	Trouble trouble `json:"trouble"`
-	// Costs say of a layer's case how far it went wrong, in each of several ways.
-	Costs []int `json:"costs"`
+	// Costs are those of a layer's case: what it did too often, and how far else it went wrong.
+	Costs *struct {
+		Excess []int `json:"excess"`
+		Wrongs []int `json:"wrongs"`
+	} `json:"costs"`
+}
+
+// exceeds reports whether a layer's case did something too often, and more often than in the control.
+func (e ending) exceeds(control ending) bool {
+	return e.Costs != nil && control.Costs != nil && !atMost(e.Costs.Excess, control.Costs.Excess)
 }
 
 // noWorseThan reports whether a layer's case cost no more than it did in the control.
 func (e ending) noWorseThan(control ending) bool {
-	return len(e.Costs) > 0 && slices.EqualFunc(e.Costs, control.Costs, func(own, other int) bool { return own <= other })
+	return e.Costs != nil && control.Costs != nil && !e.exceeds(control) && atMost(e.Costs.Wrongs, control.Costs.Wrongs)
+}
+
+func atMost(counts, limits []int) bool {
+	return slices.EqualFunc(counts, limits, func(count, limit int) bool { return count <= limit })
 }
 
 func union(sorted []string, more ...string) []string {

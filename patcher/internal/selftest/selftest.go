@@ -51,7 +51,8 @@ type Options struct {
 	Subject Target
 	// Control is the same build unpatched. It runs only if something fails, to
 	// tell a bad patch from a release that the test does not know how to drive.
-	// It excuses no harm: a request or a tool run too many.
+	// It excuses a request or a tool run too many only in a layer's case, and only
+	// if it makes as many itself.
 	Control Target
 	// Only lists the ids of the cases to run. Empty means all but those that
 	// run only by name, and "named" means all of those.

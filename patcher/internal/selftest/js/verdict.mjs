@@ -10,7 +10,7 @@ import { about } from './rows.mjs'
  * @property {boolean} passed For a control: the case can be driven.
  * @property {string} detail What was wrong, besides the count of requests.
  * @property {boolean} [harm] It failed in a way that nothing excuses.
- * @property {number[]} [costs] For a layer's case, how far it went wrong in each way. A missing layer costs no more than the control.
+ * @property {{ excess: number[], wrongs: number[] }} [costs] For a layer's case: what it did too often, and how far else it went wrong.
  */
 
 /** Timers count whole milliseconds, and on another clock. */
@@ -31,8 +31,8 @@ export function judge(trial, stopped) {
   })
   const [harm] = excess.find(([, count]) => count > 0) ?? []
   const leaked = server.requests.some(body => body.includes(PARTIAL))
-  const wrongs = [trial.broke, stopped, leaked, !ending(trial).next().done]
-  const costs = layer && [...excess.map(([, count]) => Math.max(count, 0)), ...wrongs.map(wrong => wrong ? 1 : 0)]
+  const wrongs = [Math.max(requests - seen, 0), trial.broke, Boolean(stopped), leaked, !ending(trial).next().done].map(Number)
+  const costs = layer && { excess: excess.map(([, count]) => Math.max(count, 0)), wrongs }
   if (control && layer) return { passed: !trial.broke, detail: stopped ?? '', costs }
 
   const detail = stopped ?? [
