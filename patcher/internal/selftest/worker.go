@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"sync/atomic"
 	"time"
+
+	"dsh-retry-five/patcher/internal/txn"
 )
 
 // patience ends a worker that is too stuck to cut off its own cases. It counts
@@ -38,7 +40,7 @@ func runOnce(ctx context.Context, j job) report {
 	// A worker changes its working folder.
 	parent, absErr := filepath.Abs(os.TempDir())
 	dir, err := os.MkdirTemp(parent, "dsh-retry-five-test-")
-	defer func() { _ = os.RemoveAll(dir) }() // What stays is in the system's temporary folder, and changes no result.
+	defer func() { _ = txn.RemoveTemp(dir) }() // What stays is in the system's temporary folder, and changes no result.
 	var order []byte
 	if err = cmp.Or(absErr, err); err == nil {
 		order, err = j.prepare(dir)

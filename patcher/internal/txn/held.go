@@ -3,6 +3,7 @@ package txn
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
 	"time"
 )
@@ -14,6 +15,11 @@ const HeldLimit = 10 * time.Second
 // ErrHeld means that another program still had a file open after [HeldLimit].
 // It comes in an [fs.PathError], and only on Windows.
 var ErrHeld = errors.New("another program has it open")
+
+// RemoveTemp removes a temporary folder, and waits as [Commit] does for a file in it that is held.
+func RemoveTemp(dir string) error {
+	return outwait(func() error { return os.RemoveAll(dir) })
+}
 
 // outwait runs op, which renames or removes the named files or folders, until
 // no other program is in its way.
