@@ -31,12 +31,18 @@ func converse(t *testing.T, a dshtest.App) *conversation {
 	t.Helper()
 	c := &conversation{User: dshtest.NewUser(t), said: []string{"the first question", "the first answer"}, turns: 1}
 	a.Start(t, c.User, dshtest.Serve(t, dshtest.Answer(c.said[1])), c.said[0]).Ends(t, dshtest.Ending{Requests: 1, Answer: c.said[1]})
-	saved, err := filepath.Glob(filepath.Join(c.Home, "sessions", "*", "session-*"))
+	c.id = onlyConversation(t, c.User)
+	return c
+}
+
+// onlyConversation returns the id of the one conversation in u's home.
+func onlyConversation(t *testing.T, u dshtest.User) string {
+	t.Helper()
+	saved, err := filepath.Glob(filepath.Join(u.Home, "sessions", "*", "session-*"))
 	if len(saved) != 1 {
 		t.Fatalf("saved conversations: %q, %v", saved, err)
 	}
-	c.id = filepath.Base(saved[0])
-	return c
+	return filepath.Base(saved[0])
 }
 
 // reopen adds a turn in a new process, with a model that refuses once and then

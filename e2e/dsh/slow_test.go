@@ -42,7 +42,9 @@ func deepSeek(settings string) string {
 - { id: llm-deepseek, config: { apiKeyEnv: TEST_KEY, baseURL: '%s', models: [{ id: m }], ` + settings + " } }\n"
 }
 
-const ownBackoff = `- id: llm-pi-ai
+const ownBackoff = "retryPolicy: { mode: normal, backoff: { initialDelayMs: 15000, maxDelayMs: 60000 } }"
+
+const piAiWithBackoff = `- id: llm-pi-ai
   config:
     providers:
       loopback:
@@ -50,8 +52,7 @@ const ownBackoff = `- id: llm-pi-ai
         api: openai-completions
         baseURL: %s
         models: [{ id: m }]
-        retryPolicy: { mode: normal, backoff: { initialDelayMs: 15000, maxDelayMs: 60000 } }
-`
+        ` + ownBackoff + "\n"
 
 var troubles = map[string]trouble{
 	"an overflow whose summary fails twice": {"", summaryFailsTwice, dshtest.FailsAfter(4), 6},
@@ -63,7 +64,10 @@ var troubles = map[string]trouble{
 	"a limit of one minute, on pi-ai":    {"", limitOfAMinute(dshtest.Answer(rescued)), dshtest.FailsAfter(6), 6},
 	"a limit of one minute, on DeepSeek": {deepSeek(""), limitOfAMinute(dshtest.MessagesAnswer(rescued)), dshtest.FailsAfter(1), 6},
 	// The default waits would be over after 16 s. These are 15 s and 30 s.
-	"an outage within the provider's own backoff": {ownBackoff, outageOf(30 * time.Second), dshtest.FailsAfter(1), 3},
+	"an outage within the provider's own backoff, on pi-ai": {piAiWithBackoff, outage(dshtest.Answer(rescued)), dshtest.FailsAfter(1), 3},
+	"an outage within the provider's own backoff, on DeepSeek": {
+		deepSeek(ownBackoff), outage(dshtest.MessagesAnswer(rescued)), dshtest.FailsAfter(1), 3,
+	},
 }
 
 // These take real time:
@@ -83,7 +87,24 @@ func TestSlowTroublesEndOnlyDSHAlone(t *testing.T) {
 			tr.play(t, plain, u, done)
 		}
 	}
+	tests["continue goes on from where a task failed"] = func(t *testing.T) { goesOn(t, patched) }
 	dshtest.SideBySide(t, tests)
+}
+
+// goesOn checks our commonest advice. The file changes meanwhile, so a second run of the tool would show.
+func goesOn(t *testing.T, a dshtest.App) {
+	u := dshtest.NewUser(t)
+	failing := dshtest.Serve(t, dshtest.Call("read", toRead(t, u, "the first draft")), dshtest.Status(401))
+	startInTurn(t, a, u, failing).Ends(t, dshtest.FailsAfter(7))
+
+	toRead(t, u, "the second draft")
+	m := dshtest.Serve(t, dshtest.Answer(rescued))
+	a.Start(t, u, m, "--session-id", onlyConversation(t, u), "继续").Ends(t, dshtest.Ending{Requests: 1, Answer: rescued})
+	for text, want := range map[string]int{"the first draft": 1, "继续": 1, "the second draft": 0} {
+		if got := strings.Count(m.Requests()[0], text); got != want {
+			t.Errorf("the request holds %q %d times, want %d", text, got, want)
+		}
+	}
 }
 
 func (tr trouble) play(t *testing.T, a dshtest.App, u dshtest.User, want dshtest.Ending) {
@@ -181,10 +202,10 @@ func limitOfAMinute(answer dshtest.Reply) func(*testing.T, dshtest.User) []dshte
 	}
 }
 
-// outageOf answers 400 for so long, which DSH alone does not retry.
-func outageOf(length time.Duration) func(*testing.T, dshtest.User) []dshtest.Reply {
+// outage answers 400 for 30 s, which DSH alone does not retry.
+func outage(answer dshtest.Reply) func(*testing.T, dshtest.User) []dshtest.Reply {
 	return func(*testing.T, dshtest.User) []dshtest.Reply {
-		return during(length, dshtest.Answer(rescued), func(w http.ResponseWriter, _ time.Duration) { dshtest.Status(400)(w, "") })
+		return during(30*time.Second, answer, func(w http.ResponseWriter, _ time.Duration) { dshtest.Status(400)(w, "") })
 	}
 }
 

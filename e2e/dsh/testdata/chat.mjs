@@ -12,6 +12,7 @@ export default async function ({ witness, pictures }) {
     await page.getByText(`模型请求（${retry}/5）`).waitFor()
     await fetch(witness)
   }
+  await page.getByText('正在重试模型请求（5/5）').waitFor() // as the manual quotes it
   await press('停止生成')
   await page.getByText('模型请求重试已取消（5/5）').waitFor({ timeout: 25_000 }) // The wait has over 30 s to go.
 
