@@ -46,15 +46,15 @@ func (m *machine) applyTested(t *testing.T, root, route, node string) {
 
 	var report struct {
 		Test struct {
-			Outcome, Reason, Runtime          string
-			Cases                             []struct{}
-			NotDriven, Missing, MissingLayers []string
+			Outcome, Reason, Runtime string
+			Cases, NotCovered        []struct{}
+			NotDriven, Missing       []string
 		}
 	}
 	apply.decode(t, &report)
 	test := report.Test
 	t.Logf("%d cases on %s", len(test.Cases), test.Runtime)
-	leftOut := len(test.NotDriven) + len(test.Missing) + len(test.MissingLayers)
+	leftOut := len(test.NotDriven) + len(test.Missing) + len(test.NotCovered)
 	if test.Outcome != "passed" || !strings.HasPrefix(test.Runtime, "node 24.") || leftOut > 0 {
 		t.Errorf("want every case to pass, and got %+v", test)
 	}

@@ -18,7 +18,7 @@ func TestAnUpgradeLeavesOnlyTheTestThatIsShipped(t *testing.T) {
 	want, err := fs.Glob(selftest.Files(), "*")
 	fixtures.Check(t, err)
 	want = slices.Sorted(slices.Values(append(want, "target.json")))
-	for _, release := range []stored.Release{stored.First, stored.Second, stored.Third} {
+	for _, release := range stored.All {
 		for _, route := range stored.Routes {
 			dir := t.TempDir()
 			fixtures.Check(t, release.Patched(route, dir))

@@ -89,13 +89,15 @@ func privateParts(t *testing.T) (parts []string) {
 	return parts
 }
 
-// stillRetries runs the shipped test as apply does. It must pass, with the heart whole, and name what is lost.
+// stillRetries runs the shipped test. It must pass, with the heart whole, and name what is lost.
+// Where nothing should be, no case gets a second try.
 func stillRetries(t *testing.T, subject selftest.Target, lost string) {
 	t.Helper()
 	result, err := selftest.Run(t.Context(), selftest.Options{
 		Runtimes: []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}},
 		Subject:  subject,
 		Control:  selftest.Target{Packages: subject.Packages},
+		Strict:   lost == "",
 	})
 	fixtures.Check(t, err)
 	if result.Outcome != selftest.Passed {

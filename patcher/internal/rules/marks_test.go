@@ -60,7 +60,7 @@ func TestInspect(t *testing.T) {
 		"converted to CRLF":         {crlf(patched), Patched},
 		"edited outside our marks":  {append(with("validateConfig", "check"), "// more\n"...), Patched},
 		"another rule set":          {with(ID(), "0123456789ab"), Outdated},
-		"helper edited":             {with("maxRetries: 5", "maxRetries: 50"), Altered},
+		"helper edited":             {with("aside ? next()", "true ? next()"), Altered},
 		"one insertion removed":     {with(mark("retryFivePolicy(ctx, "), ""), Altered},
 		"helpers cut off":           {block.ReplaceAll(patched, nil), Altered},
 		"compiled without comments": {append(bytes.Clone(src), "function retryFivePolicy() {}"...), Built},
