@@ -89,7 +89,7 @@ function retryFiveSetPatience(ctx: RetryFiveContext, copy: RetryFiveCopy | 'olde
     if (minutes === 0) fs.rmSync(file, { force: true })
     else fs.writeFileSync(file, `{ "patienceMinutes": ${minutes} }\n`)
   } catch {
-    return { kind: 'error', text: '未能保存：DSH 主目录中的 retry-five.json 无法写入。Not saved: retry-five.json in DSH\'s home cannot be written.' }
+    return { kind: 'error', text: '未能保存：DSH 数据目录中的 retry-five.json 无法写入。Not saved: retry-five.json in DSH\'s home cannot be written.' }
   }
   if (minutes > 0 && !retryFiveHasRetry(ctx)) {
     return { kind: 'error', text: '已保存，但重试未生效，输入 /retries 查看原因。Saved, but retries are off. Type /retries to see why.' }
