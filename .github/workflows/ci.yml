@@ -11,7 +11,9 @@ jobs:
   check:
     name: ${{ matrix.part }}
     runs-on: ubuntu-24.04
-    container: ${{ matrix.container }}
+    container:
+      image: ${{ matrix.image }} # With none, the job runs on the machine itself.
+      options: --privileged
     timeout-minutes: 30
     strategy:
       fail-fast: false
@@ -21,9 +23,7 @@ jobs:
         include:
           # It needs root with the right to mount, and an apt that is set to a mirror of Debian.
           - part: wine
-            container:
-              image: buildpack-deps:bookworm
-              options: --privileged
+            image: buildpack-deps:bookworm
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
