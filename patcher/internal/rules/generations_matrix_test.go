@@ -74,6 +74,18 @@ func TestMoreAnyOnePrivatePartMayBreak(t *testing.T) {
 	}
 }
 
+func TestMoreEachLossIsOfACell(t *testing.T) {
+	cells := privateParts(t)
+	for _, generation := range generations.Seams {
+		cells = append(cells, generation.Name)
+	}
+	for name := range losses {
+		if !slices.Contains(cells, name) {
+			t.Errorf("the matrix has no cell %q", name)
+		}
+	}
+}
+
 // privateParts returns the keys of the object in private.ts.
 func privateParts(t *testing.T) (parts []string) {
 	t.Helper()
