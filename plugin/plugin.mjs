@@ -397,8 +397,6 @@ function retryFiveIsTyped(chunk) {
       return strings(part.id, part.argumentsDelta);
     case "tool-call":
       return strings(part.id ?? "", part.arguments);
-    case "usage":
-      return Object.values(part.usage).every((n) => typeof n === "number" ? Number.isFinite(n) : n !== void 0);
     default:
       return true;
   }
@@ -438,6 +436,7 @@ function retryFiveFollow(agent) {
       } else if (part.type === "usage") {
         reply.outputTokens = part.usage.outputTokens;
         reply.thought ||= Boolean(part.usage.reasoningTokens) || part.usage.outputTokens >= 256;
+        if (!Object.values(part.usage).every((n) => Number.isSafeInteger(n) && n >= 0)) return void 0;
       } else if (part.type === "block-start" && part.blockType === "tool-call") {
         open.set(part.index, { id: "", name: "", arguments: "" });
       } else if (part.type === "tool-call-delta") {
@@ -480,8 +479,8 @@ function retryFiveOutcome(kind, reply, asking) {
   const blank = !reply.said && !reply.thought && reply.calls === 0;
   if (blank && asking.firstStep && kind !== "max-tokens" && !spent) return sent("upstream", "an empty reply", "EMPTY_RESPONSE");
   const doubt = retryFiveDoubt(kind, reply);
-  if (asking.keptKind === void 0) return doubt && asking.mayAsk && !spent ? sent("doubt", doubt, "DOUBTFUL_REPLY") : void 0;
-  const worse = doubt ?? (kind === "max-tokens" && asking.keptKind !== kind ? "a reply that hit its token limit" : void 0);
+  if (!asking.kept) return doubt && asking.mayAsk && !spent ? sent("doubt", doubt, "DOUBTFUL_REPLY") : void 0;
+  const worse = doubt ?? (kind === "max-tokens" ? "a reply that hit its token limit" : void 0);
   return worse === void 0 ? void 0 : { ...sent("doubt", worse, "DOUBTFUL_REPLY"), final: spent || doubt === void 0 };
 }
 async function* retryFiveGuard(ctx, agent, request, open, isOn) {
@@ -534,12 +533,12 @@ async function* retryFiveGuard(ctx, agent, request, open, isOn) {
     maxTokens: request.maxTokens,
     firstStep: on && at?.step === 1,
     mayAsk: on && at !== void 0 && step.requests + requests < 6,
-    keptKind: on ? step.kept?.kind : void 0
+    kept: on && step.kept !== void 0
   }) : void 0);
   if (outcome === void 0) {
     retryFiveSteps.delete(agent);
   } else {
-    const kept = outcome.origin === "doubt" && finish ? { chunks: [...chunks, finish], kind: finish.reason.kind, tookMs: Date.now() - began } : void 0;
+    const kept = outcome.origin === "doubt" && finish ? { chunks: [...chunks, finish], tookMs: Date.now() - began } : void 0;
     retryFiveFailed.set(agent, { ...outcome, requests, status: wire.status, kept });
   }
   if (outcome && (outcome.origin !== "local" || "thrown" in read)) yield retryFiveErrorFrame(outcome.failure);

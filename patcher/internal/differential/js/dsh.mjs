@@ -10,7 +10,7 @@ import { openPackages } from '../../selftest/js/packages.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
 import { failoverPlugin, SPARE } from './failover.mjs'
 import { streamOf } from './frames.mjs'
-import { named } from './named.mjs'
+import { mended } from './mended.mjs'
 import { FAILOVERS, MAX_TOKENS, POLICIES, replyTo, ROUTES, SPARE_ROUTE, TOOLS } from './script.mjs'
 
 /** The turns that are being played, by the name of their conversation, which is also their prompt. */
@@ -75,7 +75,7 @@ async function* keepChunks({ sessionId }, next) {
   const { script, steps } = turns.get(sessionId)
   const step = steps.at(-1)
   step.chunks = []
-  for await (const chunk of script.naming ? named(next()) : next()) {
+  for await (const chunk of script.mending ? mended(next()) : next()) {
     step.chunks.push(chunk)
     yield chunk
   }

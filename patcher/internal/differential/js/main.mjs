@@ -5,7 +5,7 @@ import { isolate } from '../../selftest/js/isolate.mjs'
 import { player } from './dsh.mjs'
 import { exceptionFor } from './exceptions.mjs'
 import { fateOf } from './fate.mjs'
-import { isNameless } from './named.mjs'
+import { isNameless } from './mended.mjs'
 import { breaches, dueOf } from './rule.mjs'
 import { callWith, scriptOf, SPARE_ROUTE } from './script.mjs'
 
@@ -18,9 +18,9 @@ const job = await json(process.stdin)
 isolate(job.temp)
 const play = await player(job)
 
-/** Gives unpatched DSH one reply in each step, with a name for each call that has lost its own. */
+/** Gives unpatched DSH one reply in each step, as mended.mjs passes it on. */
 const playAlone = (route, replies) =>
-  play('unpatched', { route, policy: 'off', naming: true, steps: replies.map(reply => ({ replies: [reply] })) })
+  play('unpatched', { route, policy: 'off', mending: true, steps: replies.map(reply => ({ replies: [reply] })) })
 
 /** Returns the function that says what unpatched DSH makes of the reply to a request, after a history of replies. */
 function fates(route, alone) {

@@ -65,14 +65,12 @@ async function* retryFiveGuard(
     maxTokens: request.maxTokens,
     firstStep: on && at?.step === 1,
     mayAsk: on && at !== undefined && step.requests + requests < 6,
-    keptKind: on ? step.kept?.kind : undefined,
+    kept: on && step.kept !== undefined,
   }) : undefined)
   if (outcome === undefined) {
     retryFiveSteps.delete(agent)
   } else {
-    const kept = outcome.origin === 'doubt' && finish
-      ? { chunks: [...chunks, finish], kind: finish.reason.kind, tookMs: Date.now() - began }
-      : undefined
+    const kept = outcome.origin === 'doubt' && finish ? { chunks: [...chunks, finish], tookMs: Date.now() - began } : undefined
     retryFiveFailed.set(agent, { ...outcome, requests, status: wire.status, kept })
   }
   if (outcome && (outcome.origin !== 'local' || 'thrown' in read)) yield retryFiveErrorFrame(outcome.failure)

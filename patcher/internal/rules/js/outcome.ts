@@ -18,8 +18,8 @@ type RetryFiveAsking = {
   firstStep: boolean
   /** Whether the step can make another request. */
   mayAsk: boolean
-  /** The kind of finish of a doubtful reply that this step has had. */
-  keptKind?: string | undefined
+  /** Whether this step has had a doubtful reply. */
+  kept: boolean
 }
 
 /** Says what makes a reply useless as it stands, though DSH can take it. */
@@ -45,8 +45,8 @@ function retryFiveOutcome(kind: string, reply: RetryFiveReply, asking: RetryFive
   if (blank && asking.firstStep && kind !== 'max-tokens' && !spent) return sent('upstream', 'an empty reply', 'EMPTY_RESPONSE')
 
   const doubt = retryFiveDoubt(kind, reply)
-  if (asking.keptKind === undefined) return doubt && asking.mayAsk && !spent ? sent('doubt', doubt, 'DOUBTFUL_REPLY') : undefined
+  if (!asking.kept) return doubt && asking.mayAsk && !spent ? sent('doubt', doubt, 'DOUBTFUL_REPLY') : undefined
   // DSH alone would have taken the kept reply, so only one beyond doubt takes its place.
-  const worse = doubt ?? (kind === 'max-tokens' && asking.keptKind !== kind ? 'a reply that hit its token limit' : undefined)
+  const worse = doubt ?? (kind === 'max-tokens' ? 'a reply that hit its token limit' : undefined)
   return worse === undefined ? undefined : { ...sent('doubt', worse, 'DOUBTFUL_REPLY'), final: spent || doubt === undefined }
 }

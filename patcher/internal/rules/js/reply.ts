@@ -32,7 +32,6 @@ function retryFiveIsTyped(chunk: RetryFiveChunk): boolean {
     case 'text': case 'text-delta': case 'reasoning': case 'reasoning-delta': return strings(part.text)
     case 'tool-call-delta': return strings(part.id, part.argumentsDelta)
     case 'tool-call': return strings(part.id ?? '', part.arguments)
-    case 'usage': return Object.values(part.usage).every(n => typeof n === 'number' ? Number.isFinite(n) : n !== undefined)
     default: return true
   }
 }
@@ -81,6 +80,8 @@ function retryFiveFollow(agent: object) {
         reply.outputTokens = part.usage.outputTokens
         // Some providers hide their reasoning, and only bill it.
         reply.thought ||= Boolean(part.usage.reasoningTokens) || part.usage.outputTokens >= 256
+        // DSH does without a count, but with a garbled one the log may not be saved, or not open in a later release.
+        if (!Object.values(part.usage).every(n => Number.isSafeInteger(n) && n >= 0)) return undefined
       } else if (part.type === 'block-start' && part.blockType === 'tool-call') {
         open.set(part.index, { id: '', name: '', arguments: '' })
       } else if (part.type === 'tool-call-delta') {

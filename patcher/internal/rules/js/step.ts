@@ -5,8 +5,8 @@
 type RetryFiveAction = import('@deepseek-ai/dsh-agent').RequestErrorAction
 type RetryFiveError = Omit<Parameters<import('@deepseek-ai/cordis').Events['agent/request-error']>[0], 'agent'>
 
-/** A reply's chunks, the kind of its finish, and how long it took. */
-type RetryFiveKept = { chunks: RetryFiveChunk[], kind: string, tookMs: number }
+/** A reply's chunks, and how long it took. */
+type RetryFiveKept = { chunks: RetryFiveChunk[], tookMs: number }
 
 /** An attempt that was not accepted: its requests, the HTTP status of the last, and its reply if that is a doubt. */
 type RetryFiveFailed = RetryFiveOutcome & { requests: number, status?: number | undefined, kept?: RetryFiveKept | undefined }

@@ -66,11 +66,10 @@ table(outcome, [
   ['markup that was cut', {}, { text: '<｜｜DSML｜｜invoke name="wri' }, DOUBT],
   ['markup that is explained', {}, { text: '<｜DSML｜tool_calls> opens a call.' }, 'accepted'],
   ['markup beside a call', {}, { calls: 1, text: '</｜DSML｜tool_calls>' }, 'accepted'],
-  ['an answer after a doubt', { keptKind: 'stop' }, {}, 'accepted'],
-  ['a doubt after a doubt, on the last request', { keptKind: 'stop', mayAsk: false }, blank, DOUBT],
-  ['a doubt that spent the budget, after a doubt', { keptKind: 'stop', maxTokens: 5 }, blank, WORSE],
-  ['the token limit after a doubt', { keptKind: 'stop', kind: 'max-tokens' }, {}, WORSE],
-  ['text and the token limit, after only the limit', { keptKind: 'max-tokens', kind: 'max-tokens' }, {}, 'accepted'],
+  ['an answer after a doubt', { kept: true }, {}, 'accepted'],
+  ['a doubt after a doubt, on the last request', { kept: true, mayAsk: false }, blank, DOUBT],
+  ['a doubt that spent the budget, after a doubt', { kept: true, maxTokens: 5 }, blank, WORSE],
+  ['the token limit after a doubt', { kept: true, kind: 'max-tokens' }, {}, WORSE],
 ])
 
 table(plugin.retryFiveIsLocal, [
@@ -232,7 +231,7 @@ test('a reply passes whole if a check throws', async () => {
 
 test('a count that is no number does not reach dsh-llm', async () => {
   const chunks = await guarded([{ type: 'text-delta', index: 0, text: 'a' }, { type: 'usage', usage: { outputTokens: NaN } }, stop])
-  assert.deepEqual(chunks.map(chunk => chunk.reason?.failure.code ?? chunk.type), ['text-delta', 'MALFORMED_RESPONSE'])
+  assert.deepEqual(chunks.map(chunk => chunk.reason?.failure.code ?? chunk.type), ['text-delta', 'finish'])
 })
 
 test('a delta with no id yet stays out of the log, and its call goes on', async () => {

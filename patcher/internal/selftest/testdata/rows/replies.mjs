@@ -69,6 +69,7 @@ const kinds = {
   'call-announced': stands([reply('tool_calls', text(ANSWER))]),
   'call-as-markup': stands([reply('stop', text(`${ANSWER}\n${markup}`))]),
   'doubt-then-length': stands([thinking, reply('length', text(PARTIAL))], { requests: 2 }),
+  'length-then-length': stands([reply('length'), reply('length', text(PARTIAL))], { requests: 2, ends: 'max-tokens', mute: true }),
 
   'valid-spent-budget': { ...likeTheApp, script: [reply('stop', reasoning(ANSWER), billed(1))], route: { maxTokens: 1 }, requests: 1, ends: 'completed' },
   'valid-markup-explained': { ...likeTheApp, script: [reply('stop', text(`${markup}${ANSWER}`))], requests: 1, ends: 'completed' },
@@ -109,6 +110,11 @@ export const rows = adapter => adapter === 'deepseek'
     'hidden-reasoning': stands([reply('stop', text('\n'), billed(4000))], { mute: true }),
     'valid-hidden-reasoning-then-length': { script: [reply('length', billed(4000))], requests: 1, ends: 'max-tokens', mute: true },
     'valid-spent-before-call': { script: [reply('length', billed(8))], route: { maxTokens: 8 }, requests: 1, ends: 'max-tokens', mute: true },
+    'valid-garbled-token-count': recovers([], {
+      ...likeTheApp,
+      script: [stream(start, text(ANSWER), finish('stop', { input: 1, output: 'garbled' }))],
+      check: ({ events }) => !JSON.stringify(events).includes('garbled') || 'the count reached the log',
+    }),
     'valid-huge-call': { ...runs([hugeCall], 'a'), named: true },
 
     ...through('messages-', { provider: { api: 'anthropic-messages' } }, /^$/, unfinishedCalls),

@@ -1,4 +1,5 @@
-// A call that has lost its name stands under another. To learn what must come of that, unpatched DSH gets it so.
+// A call that has lost its name stands under another, and a reply with a garbled token count stands without its counts.
+// To learn what must come of that, unpatched DSH gets them so.
 
 import { NAMES } from './script.mjs'
 
@@ -7,11 +8,12 @@ export const UNNAMED = 'unnamed_tool'
 
 export const isNameless = ({ type, name }) => type === 'tool-call' && !NAMES.includes(name)
 
-/** Passes on an adapter's chunks, with a name for each call. */
-export async function* named(chunks) {
+/** Passes on an adapter's chunks, with a name for each call, and less any garbled counts. */
+export async function* mended(chunks) {
   // DSH makes a call with no name of a block of which it hears nothing more.
   const bare = new Set()
   for await (const chunk of chunks) {
+    if (chunk.usage && !/^\[\d+(,\d+)*\]$/.test(JSON.stringify(Object.values(chunk.usage)))) continue
     if (chunk.blockType === 'tool-call') bare.add(chunk.index)
     else bare.delete(chunk.index)
     if (chunk.type === 'finish') {
