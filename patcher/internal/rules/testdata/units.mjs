@@ -231,7 +231,7 @@ test('a reply passes whole if a check throws', async () => {
 
 test('a count that is no number does not reach dsh-llm', async () => {
   const chunks = await guarded([{ type: 'text-delta', index: 0, text: 'a' }, { type: 'usage', usage: { outputTokens: NaN } }, stop])
-  assert.deepEqual(chunks.map(chunk => chunk.reason?.failure.code ?? chunk.type), ['text-delta', 'finish'])
+  assert.deepEqual(chunks, [{ type: 'text-delta', index: 0, text: 'a' }, stop])
 })
 
 test('a delta with no id yet stays out of the log, and its call goes on', async () => {
