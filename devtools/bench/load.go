@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"dsh-retry-five/fixtures"
 	"dsh-retry-five/fixtures/dshtest"
 )
@@ -57,22 +59,34 @@ func benchLoad(dir, program string) error {
 	return nil
 }
 
-// compare prints each setup's processor time, and its ratio to the first's.
+// compare prints each setup's processor time, and its ratio to the first's in the same run.
+// They run side by side, since a shared machine's speed drifts by more than they differ.
 func (l load) compare(dir string, setups []setup) error {
 	times := make([][]time.Duration, len(setups))
 	for range *runs {
+		var group errgroup.Group
 		for i, s := range setups {
-			took, err := l.measure(dir, s)
-			if err != nil {
-				return fmt.Errorf("%s: %w", s.name, err)
-			}
-			times[i] = append(times[i], took)
+			group.Go(func() error {
+				took, err := l.measure(dir, s)
+				if err != nil {
+					return fmt.Errorf("%s: %w", s.name, err)
+				}
+				times[i] = append(times[i], took)
+				return nil
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
 		}
 	}
-	fmt.Printf("%d at once, %d steps each\n%-12s%5s%11s%19s%8s\n", l.agents, l.steps, "", "runs", "processor", "range", "ratio")
+	fmt.Printf("%d at once, %d steps each\n%-12s%5s%11s%8s%12s\n", l.agents, l.steps, "", "runs", "processor", "ratio", "range")
 	for i, s := range setups {
-		span := fmt.Sprintf("%d-%d ms", slices.Min(times[i]).Milliseconds(), slices.Max(times[i]).Milliseconds())
-		fmt.Printf("%-12s%5d%8d ms%19s%7.2fx\n", s.name, *runs, median(times[i]).Milliseconds(), span, float64(median(times[i]))/float64(median(times[0])))
+		var ratios []float64
+		for run, took := range times[i] {
+			ratios = append(ratios, float64(took)/float64(times[0][run]))
+		}
+		fmt.Printf("%-12s%5d%8d ms%7.2fx%7.2f-%.2f\n",
+			s.name, *runs, median(times[i]).Milliseconds(), median(ratios), slices.Min(ratios), slices.Max(ratios))
 	}
 	return nil
 }
@@ -90,7 +104,7 @@ func (l load) measure(dir string, s setup) (time.Duration, error) {
 		pathErr = cmp.Or(pathErr, os.MkdirAll(*profiles, 0o755))
 	}
 	node, nodeErr := fixtures.Node()
-	order, orderErr := json.Marshal(map[string]any{"root": s.root, "plugin": s.plugin, "temp": filepath.Join(dir, "temp"), "url": server.URL, "agents": l.agents, "profile": profile})
+	order, orderErr := json.Marshal(map[string]any{"root": s.root, "plugin": s.plugin, "temp": filepath.Join(dir, "temp-"+s.name), "url": server.URL, "agents": l.agents, "profile": profile})
 	if err := cmp.Or(pathErr, nodeErr, orderErr); err != nil {
 		return 0, err
 	}

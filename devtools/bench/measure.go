@@ -52,8 +52,8 @@ func compare(title string, subjects []*subject) error {
 	return nil
 }
 
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
+func median[T ~int64 | ~float64](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
 // measure runs the command once, with nothing waiting to be written.
