@@ -13,6 +13,7 @@ export async function* mended(chunks) {
   // DSH makes a call with no name of a block of which it hears nothing more.
   const bare = new Set()
   for await (const chunk of chunks) {
+    // Only replies that are billed at a few tokens are damaged, so no count that decides a fate is lost here.
     if (chunk.usage && !/^\[\d+(,\d+)*\]$/.test(JSON.stringify(Object.values(chunk.usage)))) continue
     if (chunk.blockType === 'tool-call') bare.add(chunk.index)
     else bare.delete(chunk.index)
