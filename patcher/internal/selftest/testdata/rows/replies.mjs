@@ -5,7 +5,7 @@ import { oddReplies } from '../../js/cases.mjs'
 import { failsForEver, forgotten, likeTheApp, patient, recovers, refusedForEver, stands, toldToModel } from '../../js/rows.mjs'
 import * as act from './actors.mjs'
 import {
-  ANSWER, answer, call, callWith, errorFrame, finish, overflow, PARTIAL, reasoning, refuse, reply, start, stream, text, TOOL_RESULT, toolCall,
+  ANSWER, answer, call, callWith, errorFrame, overflow, PARTIAL, reasoning, refuse, reply, start, stream, text, TOOL_RESULT, toolCall,
 } from './server.mjs'
 
 /** Each is retried to the end, and no tool runs. */
@@ -110,11 +110,13 @@ export const rows = adapter => adapter === 'deepseek'
     'hidden-reasoning': stands([reply('stop', text('\n'), billed(4000))], { mute: true }),
     'valid-hidden-reasoning-then-length': { script: [reply('length', billed(4000))], requests: 1, ends: 'max-tokens', mute: true },
     'valid-spent-before-call': { script: [reply('length', billed(8))], route: { maxTokens: 8 }, requests: 1, ends: 'max-tokens', mute: true },
-    'valid-garbled-token-count': recovers([], {
+    'valid-garbled-token-count': {
       ...likeTheApp,
-      script: [stream(start, text(ANSWER), finish('stop', { input: 1, output: 'garbled' }))],
+      script: [reply('stop', text(ANSWER), billed('garbled'))],
+      requests: 1,
+      ends: 'completed',
       check: ({ events }) => !JSON.stringify(events).includes('garbled') || 'the count reached the log',
-    }),
+    },
     'valid-huge-call': { ...runs([hugeCall], 'a'), named: true },
 
     ...through('messages-', { provider: { api: 'anthropic-messages' } }, /^$/, unfinishedCalls),
