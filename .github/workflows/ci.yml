@@ -54,6 +54,8 @@ jobs:
     if: github.ref_type == 'tag'
     needs: check
     runs-on: ubuntu-24.04
+    permissions:
+      contents: write
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
@@ -61,8 +63,10 @@ jobs:
           go-version: "1.26"
           check-latest: true
       - run: go run ./devtools/release "$GITHUB_REF_NAME"
-      - uses: actions/upload-artifact@v4
-        with:
-          name: dist
-          path: dist/
-          if-no-files-found: error
+      - name: Publish the files
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NOTES: |
+            [Which file to take](${{ github.server_url }}/${{ github.repository }}/blob/${{ github.ref_name }}/README.md#install) ·
+            [该下载哪个文件](${{ github.server_url }}/${{ github.repository }}/blob/${{ github.ref_name }}/README.zh-CN.md#安装)
+        run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --notes "$NOTES"
