@@ -107,3 +107,24 @@ func TestThePluginOfAnEarlierReleaseIsUpgradedAndRestored(t *testing.T) {
 		}
 	}
 }
+
+func TestThePatienceOfAnEarlierReleaseIsRead(t *testing.T) {
+	d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
+	fixtures.Check(d, cmp.Or(stored.Fourth.Plugin(d.home), stored.Fourth.Patience(d.home)))
+	for _, report := range []*patcher.Report{d.status(), d.apply(viaPlugin), d.apply(untested)} {
+		if r := report.Retries; !r.InForce || r.PatienceMinutes != 10 {
+			t.Errorf("got %+v", r)
+		}
+	}
+}
+
+func TestAFailureThatAnEarlierReleaseRecordedHoldsUntilRestore(t *testing.T) {
+	d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
+	before := fixtures.Snapshot(t, d.home)
+	fixtures.Check(d, cmp.Or(stored.Fourth.Plugin(d.home), stored.Fourth.Failure(d.home)))
+	if report := d.status(); report.Retries.InForce || !hasNote(report, "plugin-failed") {
+		t.Errorf("got %+v, with %+v", report.Retries, report.Notes)
+	}
+	d.ok(patcher.Restore(t.Context(), d.root, viaPlugin))
+	fixtures.Snapshot(t, d.home).MustEqual(t, "after restore", before)
+}

@@ -24,7 +24,11 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := stored.Record(stored.Of(os.Args[1]), program, sources); err != nil {
+	node, err := fixtures.Node()
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := stored.Record(stored.Of(os.Args[1]), program, sources, node); err != nil {
 		log.Fatal(err)
 	}
 }
