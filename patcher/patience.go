@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/text/width"
@@ -19,7 +20,7 @@ import (
 // suits most people who want some.
 const (
 	MaxPatience       = patience.Max
-	SuggestedPatience = 10
+	SuggestedPatience = patience.Suggested
 )
 
 var inMinutes = regexp.MustCompile(`^(\d+) ?([mM]|分钟)?$`)
@@ -118,7 +119,7 @@ func reportPatience(at *site, root string, opts Options) *PatienceReport {
 	}
 	if slower := home.Slower(at.home.Dir); slower != nil {
 		r.Notes = append(r.Notes, Note{Code: "provider-slower", Text: msg.T("A wait can be longer than this for a provider that you gave a longer backoff: %s.",
-			"以下提供方自设了更长的“backoff”，等待可能比上面列出的更久：%s。", list(slower))})
+			"以下提供方自设了更长的“backoff”，等待可能比上面列出的更久：%s。", msg.Text{EN: strings.Join(slower, ", "), ZH: strings.Join(slower, "、")})})
 	}
 	return r
 }

@@ -23,8 +23,8 @@ import (
 // File is the name of the file in the home.
 const File = "retry-five.json"
 
-// Max is the longest patience, in minutes.
-const Max = 120
+// Max is the longest patience in minutes, and Suggested what suits most people who want some.
+const Max, Suggested = 120, 10
 
 // A State is what a home says of patience.
 type State struct {

@@ -1,4 +1,4 @@
-package patcher
+package verdict
 
 import (
 	"cmp"
@@ -28,43 +28,42 @@ var (
 // would refuse, refused is the state that this gives, and obstacle may say why.
 type steps struct {
 	patch, plugin msg.Text
-	refused       RetryState
+	refused       State
 	obstacle      msg.Text
 }
 
-func (s steps) state(otherwise RetryState) RetryState { return cmp.Or(s.refused, otherwise) }
+func (s steps) state(otherwise State) State { return cmp.Or(s.refused, otherwise) }
 
 // and adds the obstacle to a cause.
 func (s steps) and(cause msg.Text) msg.Text {
 	return either(s.obstacle == msg.Text{}, cause, msg.T("%s, and %s", "%s，而且%s", cause, s.obstacle))
 }
 
-func (f facts) steps(lead Provider) steps {
-	if f.applying && f.testWas(selftest.Failed) {
-		return steps{patch: sendDiagnosis, plugin: sendDiagnosis, refused: RetriesBlocked}
+func (f Facts) steps(lead Copy) steps {
+	if f.Applying && f.Test == selftest.Failed {
+		return steps{patch: sendDiagnosis, plugin: sendDiagnosis, refused: Blocked}
 	}
 	s := steps{patch: runApply, plugin: addPlugin}
-	if lead != ByPatch || f.app.Patched() || f.app.Held == nil && f.built() {
+	if lead != ByPatch || f.App.Patched() || f.App.Held == nil && f.built() {
 		return s // It is slow to ask for the obstacle.
 	}
 	usePlugin := msg.T("Use the plugin, which changes nothing in the app. %s", "可改用插件，它不改动应用本身。%s", addPlugin)
-	if f.app.Marked {
+	if f.App.Marked {
 		usePlugin = msg.T(`Run "dsh-retry-five restore". %s`, "请先运行“dsh-retry-five restore”。%s", usePlugin)
 	}
-	err := f.app.Obstacle()
-	switch refusal, _ := errors.AsType[*msg.Refusal](explain(err, "")); {
-	case err == nil:
-	case errors.Is(err, app.ErrRunning):
+	switch refusal, pluginSolves := f.Refusal(); {
+	case refusal == nil:
+	case errors.Is(refusal, app.ErrRunning):
 		s.patch = msg.T("Quit DSH completely (also from the tray). %s", "请先完全退出 DSH（包括托盘图标）。%s", runApply)
 	case refusal.Code == "no-fit":
-		s.refused, s.obstacle = RetriesNoFit, msg.T("the rules do not fit this release", "补丁规则与此版本不匹配")
+		s.refused, s.obstacle = NoFit, msg.T("the rules do not fit this release", "补丁规则与此版本不匹配")
 		s.patch = msg.T("%s To have the rules mended, send the output of diagnose to whoever supplied this program.",
 			"%s如需补写规则，请把 diagnose 的输出发给向你提供本程序的人。", usePlugin)
-	case PluginSolves(refusal):
-		s.refused, s.obstacle = RetriesBlocked, msg.T("this app's files cannot be changed safely", "此应用的文件无法安全改动")
+	case pluginSolves:
+		s.refused, s.obstacle = Blocked, msg.T("this app's files cannot be changed safely", "此应用的文件无法安全改动")
 		s.patch = usePlugin
 	default:
-		s.refused, s.obstacle = RetriesBlocked, msg.T("apply would refuse (%s)", "运行 apply 会被拒绝（%s）", refusal.Code)
+		s.refused, s.obstacle = Blocked, msg.T("apply would refuse (%s)", "运行 apply 会被拒绝（%s）", refusal.Code)
 		s.patch = msg.T("To mend that, %s.", "%s。", refusal.Hint)
 	}
 	return s

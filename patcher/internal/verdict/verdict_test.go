@@ -1,4 +1,4 @@
-package patcher
+package verdict
 
 import (
 	"fmt"
@@ -11,29 +11,29 @@ import (
 	"dsh-retry-five/patcher/internal/app"
 	"dsh-retry-five/patcher/internal/home"
 	"dsh-retry-five/patcher/internal/install"
-	"dsh-retry-five/patcher/internal/plan"
 	"dsh-retry-five/patcher/internal/plugin"
 	"dsh-retry-five/patcher/internal/rules"
+	"dsh-retry-five/patcher/internal/selftest"
 	"dsh-retry-five/patcher/msg"
 )
 
 // A mix is one state of an install and its home, and what DSH then does.
 type mix struct {
-	facts
+	Facts
 	// patch, row and packaged say that a copy loads in every profile, and
 	// blocked that llm-retry may not.
 	patch, row, packaged, blocked bool
 	// refused is the state that is due where Apply would refuse to patch.
-	refused RetryState
+	refused State
 }
 
 type choices map[string]func(*mix)
 
 func modules(pi, loop, retry rules.State) func(*mix) {
 	return func(m *mix) {
-		m.app.Modules, m.app.Held, m.app.Marked = []rules.State{pi, loop, retry}, []string{app.Files}, true
-		m.app.LoopPatched = loop != rules.Unpatched
-		m.patch = !m.app.Some(rules.Unpatched, rules.Altered)
+		m.App.Modules, m.App.Held, m.App.Marked = []rules.State{pi, loop, retry}, []string{app.Files}, true
+		m.App.LoopPatched = loop != rules.Unpatched
+		m.patch = !m.App.Some(rules.Unpatched, rules.Altered)
 	}
 }
 
@@ -43,40 +43,42 @@ func checkout(sources rules.State, built int, behind bool) func(*mix) {
 		if sources != rules.Unpatched {
 			modules(sources, sources, sources)(m)
 		}
-		m.app.Checkout, m.app.Built, m.app.Behind, m.app.LoopPatched = true, built, behind, built > 0
+		m.App.Checkout, m.App.Built, m.App.Behind, m.App.LoopPatched = true, built, behind, built > 0
 		m.patch = built == 3 && !behind
 	}
 }
 
-func obstacle(code string, state RetryState) func(*mix) {
+func obstacle(code string, state State) func(*mix) {
 	return func(m *mix) {
-		m.app.Obstacle = func() error { return msg.Refuse(code, msg.T("no", "不"), msg.T("mend it", "请修复")) }
+		m.Refusal = func() (*msg.Refusal, bool) {
+			return &msg.Refusal{Code: code, Hint: msg.T("mend it", "请修复")}, false
+		}
 		m.refused = state
 	}
 }
 
 func failedTest(applying bool) func(*mix) {
-	return func(m *mix) { m.test, m.applying = &Tested{Outcome: "failed"}, applying }
+	return func(m *mix) { m.Test, m.Applying = selftest.Failed, applying }
 }
 
 func homeRow(state plugin.State, off, untested bool) func(*mix) {
 	return func(m *mix) {
-		m.home.Plugin, m.home.TurnedOff, m.home.Untested = state, off, untested
+		m.Home.Plugin, m.Home.TurnedOff, m.Home.Untested = state, off, untested
 		m.row = state != plugin.Incomplete && !off
 	}
 }
 
 func packaged(web plugin.State, on bool, others ...home.Profile) func(*mix) {
 	return func(m *mix) {
-		m.home.Profiles = append([]home.Profile{{Name: "web", Used: true, Package: web, On: on}}, others...)
+		m.Home.Profiles = append([]home.Profile{{Name: "web", Used: true, Package: web, On: on}}, others...)
 		m.packaged = web != plugin.Incomplete && on && !slices.ContainsFunc(others, func(p home.Profile) bool { return p.Used })
 	}
 }
 
 func neighbour(kind install.Kind) func(*mix) {
 	return func(m *mix) {
-		m.home.Neighbours = append(m.home.Neighbours, install.Neighbour{Profile: "web", Package: "other", Kind: kind})
-		m.blocked = m.blocked || kind == install.Replaces || kind == install.Shadow && m.app.LoopPatched && m.app.Whole()
+		m.Home.Neighbours = append(m.Home.Neighbours, install.Neighbour{Profile: "web", Package: "other", Kind: kind})
+		m.blocked = m.blocked || kind == install.Replaces || kind == install.Shadow && m.App.LoopPatched && m.App.Whole()
 	}
 }
 
@@ -87,19 +89,19 @@ var dimensions = []choices{{
 	"the loop put back":  modules(rules.Patched, rules.Unpatched, rules.Patched),
 	"llm-retry put back": modules(rules.Patched, rules.Patched, rules.Unpatched),
 	"an edited loop":     modules(rules.Patched, rules.Altered, rules.Patched),
-	"an inactive hook":   func(m *mix) { m.app.Held, m.app.HookInactive = []string{app.Hook}, true },
+	"an inactive hook":   func(m *mix) { m.App.Held, m.App.HookInactive = []string{app.Hook}, true },
 	"a built checkout":   checkout(rules.Patched, 3, false),
 	"an unbuilt one":     checkout(rules.Patched, 0, false),
 	"a build that lags":  checkout(rules.Patched, 3, true),
 	"only the build":     checkout(rules.Unpatched, 3, false),
 	"older sources":      checkout(rules.Outdated, 0, false),
-	"no fit":             obstacle("no-fit", RetriesNoFit),
-	"a damaged backup":   obstacle("backup-damaged", RetriesBlocked),
+	"no fit":             obstacle("no-fit", NoFit),
+	"a damaged backup":   obstacle("backup-damaged", Blocked),
 }, {
 	"the plugin":        homeRow(plugin.Installed, false, false),
 	"an untested one":   homeRow(plugin.Installed, false, true),
 	"an older plugin":   homeRow(plugin.Outdated, false, false),
-	"a failed one":      func(m *mix) { homeRow(plugin.Installed, false, true)(m); m.home.Failed = true },
+	"a failed one":      func(m *mix) { homeRow(plugin.Installed, false, true)(m); m.Home.Failed = true },
 	"part of a plugin":  homeRow(plugin.Incomplete, false, false),
 	"a disabled plugin": homeRow(plugin.Installed, true, false),
 }, {
@@ -107,24 +109,24 @@ var dimensions = []choices{{
 	"an older package":       packaged(plugin.Outdated, true),
 	"a package that is off":  packaged(plugin.Installed, false),
 	"a package that is gone": packaged(plugin.Incomplete, true),
-	"a failed package":       func(m *mix) { packaged(plugin.Installed, true)(m); m.home.Profiles[0].Failed, m.packaged = true, false },
+	"a failed package":       func(m *mix) { packaged(plugin.Installed, true)(m); m.Home.Profiles[0].Failed, m.packaged = true, false },
 	"one profile's package":  packaged(plugin.Installed, true, home.Profile{Name: "acp", Used: true, Package: plugin.Absent}),
 }, {
-	"llm-retry disabled":    func(m *mix) { m.home.Disabled, m.home.Everywhere, m.blocked = []string{"f"}, true, true },
-	"disabled in a profile": func(m *mix) { m.home.Disabled, m.blocked = []string{"f"}, true },
-	"a setting":             func(m *mix) { m.home.Misconfigured, m.blocked = []string{"f"}, true },
-	"a broken file":         func(m *mix) { m.home.Broken, m.blocked = []plugin.Fault{{File: "f"}}, true },
-	"no list":               func(m *mix) { m.home.Listless, m.blocked = []string{"f"}, true },
-	"an unread file":        func(m *mix) { m.home.Unread, m.blocked = []plugin.Fault{{File: "f"}}, true },
+	"llm-retry disabled":    func(m *mix) { m.Home.Disabled, m.Home.Everywhere, m.blocked = []string{"f"}, true, true },
+	"disabled in a profile": func(m *mix) { m.Home.Disabled, m.blocked = []string{"f"}, true },
+	"a setting":             func(m *mix) { m.Home.Misconfigured, m.blocked = []string{"f"}, true },
+	"a broken file":         func(m *mix) { m.Home.Broken, m.blocked = []plugin.Fault{{File: "f"}}, true },
+	"no list":               func(m *mix) { m.Home.Listless, m.blocked = []string{"f"}, true },
+	"an unread file":        func(m *mix) { m.Home.Unread, m.blocked = []plugin.Fault{{File: "f"}}, true },
 	"llm-retry replaced":    neighbour(install.Replaces),
 	"a shadow":              neighbour(install.Shadow),
 	"other retriers":        func(m *mix) { neighbour(install.Capped)(m); neighbour(install.NewTurn)(m) },
 }, {
 	"started before the patch": func(m *mix) {
-		m.app.Running, m.app.Started, m.app.Written = true, time.Unix(2, 0), time.Unix(3, 0)
+		m.App.Running, m.App.Started, m.App.Written = true, time.Unix(2, 0), time.Unix(3, 0)
 	},
 }, {
-	"--route plugin": func(m *mix) { m.plugin = true },
+	"--route plugin": func(m *mix) { m.Plugin = true },
 }, {
 	"a failed test":  failedTest(false),
 	"a failed apply": failedTest(true),
@@ -139,62 +141,56 @@ func eachMix(m mix, name string, rest []choices, check func(string, mix)) {
 	eachMix(m, name, rest[1:], check)
 	for choice, change := range rest[0] {
 		next := m
-		next.home.Neighbours = slices.Clone(m.home.Neighbours)
+		next.Home.Neighbours = slices.Clone(m.Home.Neighbours)
 		change(&next)
 		eachMix(next, name+choice+"; ", rest[1:], check)
 	}
 }
 
 // atWork returns the copy that makes the retries, or "".
-func (m mix) atWork() (by Provider) {
+func (m mix) atWork() (by Copy) {
 	// A DSH that runs was started before a whole patch was written.
-	unpatchedAtStart := m.app.Running && m.patch && m.app.Held != nil
+	unpatchedAtStart := m.App.Running && m.patch && m.App.Held != nil
 	switch {
 	case m.blocked:
-	case m.app.LoopPatched && !unpatchedAtStart: // The others stand aside, even for a patch that is not whole.
+	case m.App.LoopPatched && !unpatchedAtStart: // The others stand aside, even for a patch that is not whole.
 		by = either(m.patch, ByPatch, "")
 	case m.row:
-		by = either(m.home.Failed, "", ByPlugin)
+		by = either(m.Home.Failed, "", ByPlugin)
 	case m.packaged:
 		by = ByPackage
 	}
 	// Test tries what is there. Apply tries this release's code, which only the installed plugin already is.
-	tested := m.plugin == (by != ByPatch) && (!m.applying || by == ByPlugin && m.home.Plugin == plugin.Installed)
-	return either(m.test != nil && tested, "", by)
+	tested := m.Plugin == (by != ByPatch) && (!m.Applying || by == ByPlugin && m.Home.Plugin == plugin.Installed)
+	return either(m.Test != "" && tested, "", by)
 }
 
 func TestVerdictOnEveryMix(t *testing.T) {
 	promises := regexp.MustCompile(`in force|6 requests|已生效|6 次`)
 	denies := regexp.MustCompile(`nothing is retried|decides what is retried|does not start|is not known|Remove it from the profile`)
 	var bare mix
-	bare.home.Plugin = plugin.Absent
-	bare.app = app.State{Modules: slices.Repeat([]rules.State{rules.Unpatched}, 3), Obstacle: func() error { return nil }}
-	seen := map[Provider]bool{}
+	bare.Home.Plugin = plugin.Absent
+	bare.App = app.State{Modules: slices.Repeat([]rules.State{rules.Unpatched}, 3)}
+	bare.Refusal = func() (*msg.Refusal, bool) { return nil, false }
+	seen := map[Copy]bool{}
 	eachMix(bare, "", dimensions, func(name string, m mix) {
-		in := new(install.Install)
-		s := &survey{
-			site: &site{plugin: m.plugin, install: in},
-			app:  &app.App{Contents: new(install.Contents), Install: in, State: m.app},
-			home: &home.Home{State: m.home},
-		}
-		report := s.report(plan.Route{}, m.result)
-		r, all := report.Retries, msg.Text{}
+		r, all := m.Judge(), msg.Text{}
 		want := func(ok bool, what string) {
 			if !ok {
 				t.Fatalf("%s%s:\n%s\n%s", name, what, r.Summary.EN, all.EN)
 			}
 		}
-		for _, note := range report.Notes {
+		for _, note := range r.Notes {
 			all = msg.T("%s%s: %s\n", "%s%s: %s\n", all, note.Code, note.Text)
 		}
 		seen[r.By] = true
 
 		want(r.By == m.atWork(), fmt.Sprintf("at work is %q, not %q", m.atWork(), r.By))
 		want(r.InForce == (r.By != "") && r.InForce == strings.HasPrefix(r.Summary.EN, "Retries are in force"), "the summary disagrees")
-		if nothing := !m.plugin && !m.applying && m.home.Plugin == plugin.Absent && m.home.Profiles == nil && m.home.Broken == nil; nothing && m.refused != "" {
+		if nothing := !m.Plugin && !m.Applying && m.Home.Plugin == plugin.Absent && m.Home.Profiles == nil && m.Home.Broken == nil; nothing && m.refused != "" {
 			want(r.State == m.refused && !strings.Contains(r.Next.EN, runApply.EN), "apply would refuse")
 		}
-		if m.applying {
+		if m.Applying {
 			want(!strings.Contains(r.Next.EN, runApply.EN) && !strings.Contains(r.Next.EN, addPlugin.EN), "the step that has just failed is next")
 		}
 		want(r.InForce || r.Next.EN != "", "there is no next step")
@@ -203,13 +199,12 @@ func TestVerdictOnEveryMix(t *testing.T) {
 			want(!denies.MatchString(all.EN), "a note denies it")
 		} else {
 			want(!promises.MatchString(all.EN+all.ZH), "a note promises more")
-			want(report.Plugin == nil || !report.Plugin.InForce, "the plugin is said to be in force")
 		}
 		want(r.By == ByPlugin || !strings.Contains(all.EN, "plugin-in-force"), "the plugin gets the credit")
 		want(r.By != ByPlugin || !strings.Contains(all.EN, "plugin-aside"), "the plugin is said to stand aside")
 		want(r.By != ByPackage || !strings.Contains(all.EN, "which stands aside"), "the package is said to stand aside")
 		want(r.Untested == strings.Contains(r.Summary.EN, "not yet tested"), "Untested disagrees")
-		want(slices.ContainsFunc(report.Packages, func(p PackageStatus) bool { return p.AtWork }) == (r.By == ByPackage), "AtWork disagrees")
+		want(r.By != ByPackage || slices.ContainsFunc(m.Home.Profiles, func(p home.Profile) bool { return p.Used && p.Loads() }), "no package is at work")
 	})
 	if len(seen) != 4 {
 		t.Errorf("the mixes give only %v", seen)
