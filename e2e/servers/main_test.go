@@ -2,7 +2,7 @@
 
 // Package servers_test runs the whole real dsh command against llama-server,
 // nginx and LiteLLM, without retries of ours and with them. See
-// docs/real-servers.md.
+// docs/testing.md.
 package servers_test
 
 import (

@@ -1,7 +1,7 @@
 // Package differential_test checks that DSH with retries is no worse than DSH alone,
 // but for the listed exceptions. It plays seeded scripts to the real packages,
 // unpatched and with the patch and the plugin, and checks each step against the
-// rule in docs/behaviour.md. docs/differential.md has the method.
+// rule in docs/behaviour.md. docs/testing.md has the method.
 //
 //	go test ./patcher/internal/differential -v                  the counts
 //	go test ./patcher/internal/differential -run Never -seed 7  one script, with its frames if it fails
