@@ -117,23 +117,27 @@ func foldersIn(dir string) map[string]string {
 // generation that is nearly another gets only the cases that apply ships.
 func passesTheTable(t *testing.T, generation generations.Generation, subject selftest.Target) {
 	t.Helper()
-	passes(t, subject, generation.Kind == generations.Release, strings.FieldsFunc(*casesFlag, func(r rune) bool { return r == ',' }))
+	passes(t, subject, generation.Kind == generations.Release, chosenCases())
 }
 
-// passes wants each case to pass at its first try, since a second would hide a race.
+func chosenCases() []string {
+	return strings.FieldsFunc(*casesFlag, func(r rune) bool { return r == ',' })
+}
+
 func passes(t *testing.T, subject selftest.Target, full bool, only []string) {
 	t.Helper()
 	var rows fs.FS
 	if full || len(only) > 0 {
 		rows = os.DirFS("../selftest/testdata/rows")
 	}
-	result, err := selftest.Run(t.Context(), selftest.Options{
-		Runtimes: []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}},
-		Subject:  subject,
-		Only:     only,
-		Rows:     rows,
-		Strict:   true,
-	})
+	passesWith(t, selftest.Options{Runtimes: []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}}, Subject: subject, Only: only, Rows: rows})
+}
+
+// passesWith wants each case to pass at its first try, since a second would hide a race.
+func passesWith(t *testing.T, opts selftest.Options) {
+	t.Helper()
+	opts.Strict = true
+	result, err := selftest.Run(t.Context(), opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -145,8 +149,8 @@ func passes(t *testing.T, subject selftest.Target, full bool, only []string) {
 			t.Errorf("%s: %d requests, want %d. %s", c.ID, c.Seen, c.Expected, c.Detail)
 		}
 	}
-	if ran := len(result.Cases); ran < len(only) {
-		t.Errorf("-cases: only %d of the %d ids are in the table", ran, len(only))
+	if ran := len(result.Cases); ran < len(opts.Only) {
+		t.Errorf("-cases: only %d of the %d ids are in the table", ran, len(opts.Only))
 	}
 	t.Logf("%d cases ran", len(result.Cases))
 }
