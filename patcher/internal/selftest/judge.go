@@ -28,7 +28,7 @@ func judge(ctx context.Context, opts Options) Result {
 			control = runTwice(ctx, job{runtime: runtime, target: opts.Control, only: ids, rows: opts.Rows, control: true})
 		}
 		result := compare(subject, control)
-		result.Runtime = subject.Runtime
+		result.Runtime, result.SecondTry = subject.Runtime, subject.secondTry
 		return result
 	}
 	if cause != "" {
@@ -53,6 +53,9 @@ func runTwice(ctx context.Context, j job) report {
 	second := runOnce(ctx, j)
 	for _, id := range again {
 		delete(r.Ended, id)
+		if second.Ended[id].Passed {
+			r.secondTry = append(r.secondTry, id)
+		}
 	}
 	// A shortage can make a package seem to be missing.
 	r.Trouble, r.HookOff, r.LoadError, r.Lacks = "", false, "", nil

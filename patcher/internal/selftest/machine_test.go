@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"dsh-retry-five/fixtures"
@@ -32,7 +33,11 @@ func TestPassingMishapIsRunAgain(t *testing.T) {
 			t.Parallel()
 			marker := filepath.Join(t.TempDir(), "happened")
 			once := fmt.Sprintf("const fs = process.getBuiltinModule('fs'); if (!fs.existsSync(%q)) { fs.mkdirSync(%[1]q); %s }", marker, mishap)
-			wantOutcome(t, run(t, selftest.Options{Subject: atRetry(t, patched(t), once), Only: retried}), selftest.Passed)
+			result := run(t, selftest.Options{Subject: atRetry(t, patched(t), once), Only: retried})
+			wantOutcome(t, result, selftest.Passed)
+			if !slices.Equal(result.SecondTry, retried) {
+				t.Errorf("second try: %v, want %v", result.SecondTry, retried)
+			}
 			fixtures.Check(t, os.Remove(marker))
 			if result := run(t, selftest.Options{Subject: atRetry(t, patched(t), once), Only: retried, Strict: true}); result.Outcome == selftest.Passed {
 				t.Error("a strict run had a second try")

@@ -23,6 +23,9 @@ type report struct {
 	Exited    bool              `json:"exited"`
 	// Trouble accounts for whatever has no result.
 	Trouble trouble `json:"trouble"`
+
+	// secondTry lists the cases that passed only in a second worker.
+	secondTry []string
 }
 
 type planned struct {

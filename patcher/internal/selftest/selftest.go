@@ -103,6 +103,8 @@ type Result struct {
 	Runtime string
 	// Cases are in the table's order, without those in NotDriven and those that the machine spoiled.
 	Cases []Case
+	// SecondTry lists the cases that passed only when they were run again.
+	SecondTry []string
 	// NotDriven lists the cases that this build cannot drive even unpatched, and those of a missing layer.
 	NotDriven []string
 	// Lacks names the packages that cases needed and the build does not have.
