@@ -37,7 +37,7 @@ type HistoryReport struct {
 	Unprotected int `json:"unprotected"`
 	OtherErrors int `json:"otherErrors"`
 	// Unanswered counts the turns that ended with no error and no answer, though
-	// we had doubted the reply and asked again.
+	// their last step was retried.
 	Unanswered int `json:"unanswered"`
 	// Retries counts ours, but for a summary's, which are in no log. WastedTokens
 	// is what providers reported for the attempts that were thrown away in those steps.
@@ -126,7 +126,7 @@ func History(ctx context.Context, root string, days int, opts Options) (*History
 
 func lostTurns(losses []history.Loss, lastRetry time.Time) (turns []LostTurn) {
 	for _, loss := range losses {
-		advice, next := adviseInWords(loss, lastRetry)
+		advice, next := advise(loss, lastRetry)
 		seconds := int(loss.Lasted.Round(time.Second).Seconds())
 		turns = append(turns, LostTurn{loss.Time, string(loss.Kind), loss.Provider, loss.Code, loss.Attempts, seconds, advice, next})
 	}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"dsh-retry-five/internal/fold"
-	"dsh-retry-five/internal/visible"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -52,27 +50,13 @@ func (r *HistoryReport) summary() msg.Text {
 
 const toTheMinute = "2006-01-02 15:04"
 
-// Lines returns the report for people. It lists as many failures and lost tasks
-// as fit one screen, in either language, once each long line is folded under
-// its own indent. A provider's name in a line may hold control characters.
-func (r *HistoryReport) Lines() (lines []msg.Text) {
-	// Each pair is a number of failures and of tasks. The latest tasks are given up last.
-	for _, n := range [][2]int{{8, 5}, {5, 5}, {5, 4}, {3, 4}, {5, 3}, {3, 3}, {5, 2}, {3, 2}, {3, 1}, {1, 1}} {
-		lines = slices.Concat([]msg.Text{r.Summary}, r.totalLines(), r.failureLines(n[0]), r.lostLines(n[1]), r.gapLines())
-		if fitsAScreen(lines, msg.English) && fitsAScreen(lines, msg.Chinese) {
-			break
-		}
-	}
-	return lines
-}
+// The report for people lists this many failures and lost tasks.
+const failuresShown, tasksShown = 5, 3
 
-// fitsAScreen leaves a margin and a prompt their room in 80 columns by 24 lines.
-func fitsAScreen(lines []msg.Text, lang msg.Lang) bool {
-	height := 0
-	for _, line := range lines {
-		height += len(fold.Indented(visible.Line(line.In(lang)), 78))
-	}
-	return height <= 22
+// Lines returns the report for people, with the five commonest failures and the
+// three latest lost tasks. A provider's name in a line may hold control characters.
+func (r *HistoryReport) Lines() []msg.Text {
+	return slices.Concat([]msg.Text{r.Summary}, r.totalLines(), r.failureLines(), r.lostLines(), r.gapLines())
 }
 
 func (r *HistoryReport) totalLines() (lines []msg.Text) {
@@ -97,15 +81,15 @@ func (r *HistoryReport) totalLines() (lines []msg.Text) {
 	return lines
 }
 
-func (r *HistoryReport) failureLines(shown int) []msg.Text {
+func (r *HistoryReport) failureLines() []msg.Text {
 	if len(r.Failures) == 0 {
 		return nil
 	}
 	lines := []msg.Text{msg.T("Failures, by provider and code:", "失败次数（按提供方和错误码）：")}
-	for _, f := range r.Failures[:min(len(r.Failures), shown)] {
+	for _, f := range r.Failures[:min(len(r.Failures), failuresShown)] {
 		lines = append(lines, msg.T("%7d  %s  %s", "%7d  %s  %s", f.Count, cmp.Or(f.Provider, "-"), withStatus(f.Code, f.Status)))
 	}
-	if rest := len(r.Failures) - shown; rest > 0 {
+	if rest := len(r.Failures) - failuresShown; rest > 0 {
 		lines = append(lines, msg.T(`  "dsh-retry-five history --json" lists %d more.`, "  另有 %d 项，可用“dsh-retry-five history --json”查看。", rest))
 	}
 	return lines
@@ -118,13 +102,13 @@ func withStatus(code string, status int) string {
 	return code + " (HTTP " + strconv.Itoa(status) + ")"
 }
 
-func (r *HistoryReport) lostLines(shown int) []msg.Text {
+func (r *HistoryReport) lostLines() []msg.Text {
 	turns := slices.Concat(r.Lost, r.UnansweredTurns)
 	if len(turns) == 0 {
 		return nil
 	}
 	slices.SortStableFunc(turns, func(a, b LostTurn) int { return b.Time.Compare(a.Time) })
-	turns = turns[:min(len(turns), shown)]
+	turns = turns[:min(len(turns), tasksShown)]
 	lines := []msg.Text{msg.T("The latest lost tasks, and what to do in their conversations:", "最近失败的任务，以及在对应会话中该怎么做：")}
 	for i, turn := range turns {
 		lines = append(lines, msg.T("  %s  %s  %s  %s in %s", "  %s  %s  %s  尝试 %s 次，历时 %s",
@@ -132,6 +116,10 @@ func (r *HistoryReport) lostLines(shown int) []msg.Text {
 		if i == len(turns)-1 || turns[i+1].Next != turn.Next {
 			lines = append(lines, msg.T("    %s", "    %s", turn.Next))
 		}
+	}
+	if slices.ContainsFunc(turns, func(turn LostTurn) bool { return turn.Advice == AdviceOutage }) {
+		lines = append(lines, msg.T(`To outlast an outage of 10 minutes, type "/retries 10" in the chat.`,
+			"要撑过 10 分钟的故障，请在对话中输入“/retries 10”。"))
 	}
 	return lines
 }

@@ -27,14 +27,6 @@ func (f failure) httpStatus() int {
 	return f.Status
 }
 
-// aboutBalance matches what relays say, with HTTP 403, when the money has run out.
-var aboutBalance = regexp.MustCompile(`(?i)quota|balance\b|额度|余额|配额`)
-
-// outOfBalance reports whether the failure is a 403 that speaks of a quota or a balance.
-func (f failure) outOfBalance() bool {
-	return (f.httpStatus() == 403 || f.Code == "FORBIDDEN") && aboutBalance.MatchString(f.Message)
-}
-
 const codeDoubt = "DOUBTFUL_REPLY"
 
 // doubt reports whether we asked again for a reply that DSH would have taken.

@@ -27,8 +27,10 @@ type step struct {
 	retriedByUs       bool
 	// doubted: a reply came that DSH alone would have taken.
 	doubted bool
-	// mute: after that, the reply that stood held no answer.
+	// mute: after a retry, the reply that stood held no answer.
 	mute bool
+	// summaryError is why the step's last summary failed, or "".
+	summaryError string
 	// unretried: no retry has followed the latest failure.
 	unretried bool
 	// These are tokens: of the attempt that is being read, of those that failed
@@ -76,6 +78,8 @@ func (c *counter) count(e *event) {
 		c.step.fail()
 	case "llm/retry":
 		c.retry(e)
+	case "compaction/end":
+		c.step.summaryError, _ = e.Data.Error.(string)
 	case "turn/end":
 		// A fork closes the turn that it was cut from, which its parent counts.
 		if e.Data.Reason.Kind != "forked" && c.claim(e) {
@@ -177,11 +181,11 @@ func (c *counter) lose(e *event) {
 func (c *counter) loss(e *event, kind Kind, f failure) Loss {
 	s := &c.step
 	return Loss{
-		Time:         time.UnixMilli(e.Time),
-		Kind:         kind,
-		Cause:        c.cause(f),
-		OutOfBalance: f.outOfBalance(),
-		Attempts:     max(s.failures, s.retries+1),
-		Lasted:       time.Duration(max(e.Time-cmp.Or(s.began, e.Time), 0)) * time.Millisecond,
+		Time:     time.UnixMilli(e.Time),
+		Kind:     kind,
+		Cause:    c.cause(f),
+		Advice:   advise(f, s.summaryError),
+		Attempts: max(s.failures, s.retries+1),
+		Lasted:   time.Duration(max(e.Time-cmp.Or(s.began, e.Time), 0)) * time.Millisecond,
 	}
 }

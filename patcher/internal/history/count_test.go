@@ -40,7 +40,8 @@ func TestCounting(t *testing.T) {
 		"a call after a doubt":           {doubt + said(`{"type":"tool-call"}`) + completed, Totals{Turns: 1, Retries: 1}},
 		"an answer in the next step":     {doubt + mute + nextStep + completed, Totals{Turns: 1, Retries: 1}},
 		"a cancel after a doubt":         {doubt + mute + cancelled, Totals{Turns: 1, Retries: 1}},
-		"no answer, and no doubt":        {mute + completed, Totals{Turns: 1}},
+		"no answer after a failure":      {auth + mute + completed, Totals{Turns: 1, Unanswered: 1, Retries: 1}},
+		"no answer, and no retry":        {mute + completed, Totals{Turns: 1}},
 		"a call that is no JSON":         {retry(ourKey, "INVALID_TOOL_ARGUMENTS") + completed, Totals{Turns: 1, Retries: 1}},
 		"a content filter":               {failed("CONTENT_REFUSED"), Totals{Turns: 1, Unprotected: 1}},
 		"retries in vain":                {attempt(5) + auth + attempt(30) + failed("AUTH"), Totals{Turns: 1, Exhausted: 1, Retries: 1, WastedTokens: 35}},
@@ -112,21 +113,6 @@ func TestFailuresByCause(t *testing.T) {
 	}
 }
 
-func TestOutOfBalance(t *testing.T) {
-	for f, want := range map[failure]bool{
-		{Code: "AUTH", Message: "403: 用户额度不足"}:                      true,
-		{Code: "AUTH", Status: 403, Message: "余额不足"}:                true,
-		{Code: "FORBIDDEN", Message: "Insufficient Balance"}:        true,
-		{Code: "AUTH", Message: "403: insufficient_user_quota"}:     true,
-		{Code: "AUTH", Message: "403: denied by the load balancer"}: false,
-		{Code: "RATE_LIMIT", Message: "429: quota for this minute"}: false,
-	} {
-		if f.outOfBalance() != want {
-			t.Errorf("%+v: want %v", f, want)
-		}
-	}
-}
-
 func TestThePeriod(t *testing.T) {
 	dir := home(t, map[string]string{"a/session.v4.jsonl": text(v4, rescued+rescued)})
 	for since, want := range map[time.Duration]Totals{
@@ -154,9 +140,10 @@ func TestTheLatestLossesAreKept(t *testing.T) {
 	}
 	got := read(t, home(t, files), start)
 	var want []Loss
+	outage := advise(failure{Code: "SERVER"}, "")
 	for i, name := range strings.Split("gfedc", "") {
 		lasted := time.Duration(9-i) * time.Second
-		want = append(want, Loss{time.UnixMilli(start.Add(2*time.Second + lasted).UnixMilli()), Unprotected, Cause{name, "SERVER", 0}, false, 2, lasted})
+		want = append(want, Loss{time.UnixMilli(start.Add(2*time.Second + lasted).UnixMilli()), Unprotected, Cause{name, "SERVER", 0}, outage, 2, lasted})
 	}
 	if got.Unprotected != 7 || !slices.Equal(got.Lost, want) {
 		t.Errorf("got %+v, want %+v", got, want)

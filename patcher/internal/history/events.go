@@ -29,6 +29,7 @@ type event struct {
 			Kind  string  `json:"kind"`
 			Error failure `json:"error"`
 		} `json:"reason"` // turn/end
+		Error     any   `json:"error"`     // compaction/end, as a text
 		Inherited bool  `json:"inherited"` // session/end-seed
 		Chunk     chunk `json:"chunk"`     // assistant/chunk
 		Stream    []struct {

@@ -26,7 +26,7 @@ const (
 	Exhausted   Kind = "exhausted"
 	Unprotected Kind = "unprotected"
 	OtherError  Kind = "other"
-	Unanswered  Kind = "unanswered" // no error, and after a doubt no answer either
+	Unanswered  Kind = "unanswered" // no error, and after a retry no answer either
 )
 
 // A Cause is a kind of failure at one provider.
@@ -43,8 +43,7 @@ type Loss struct {
 	Time time.Time
 	Kind Kind
 	Cause
-	// OutOfBalance reports whether the error is a 403 that speaks of a quota or a balance.
-	OutOfBalance bool
+	Advice Advice
 	// Attempts and Lasted are those of the turn's last step.
 	Attempts int
 	Lasted   time.Duration

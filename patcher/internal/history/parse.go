@@ -107,8 +107,9 @@ func (p *parser) counts(name []byte) bool {
 	}
 	switch string(name) {
 	case "assistant/message":
-		return p.step.doubted
-	case "turn/start", "turn/end", "step/start", "llm/retry", "assistant/attempt", "assistant/chunk", "request/context", "session/end-seed":
+		return p.step.retries > 0
+	case "turn/start", "turn/end", "step/start", "llm/retry", "assistant/attempt", "assistant/chunk",
+		"compaction/end", "request/context", "session/end-seed":
 		return true
 	}
 	return false
