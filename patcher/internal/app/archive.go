@@ -14,7 +14,7 @@ import (
 )
 
 // archiveRoute rewrites app.asar. It treats unpacked modules as filesRoute does.
-type archiveRoute struct{ filesRoute }
+type archiveRoute struct{}
 
 func (archiveRoute) name() string { return Archive }
 
@@ -26,10 +26,6 @@ func (archiveRoute) holds(a *App) bool {
 		return a.listed()
 	}
 	return a.marked() && (slices.ContainsFunc(a.Modules, packed) || archiveHoldsPatch(a) || record != nil && record.Pending())
-}
-
-func (archiveRoute) suits(a *App, _ error) (msg.Text, bool) {
-	return msg.T("app.asar lists the packages", "三个包列在 app.asar 中"), a.listed()
 }
 
 func (archiveRoute) allows(a *App) error {
@@ -45,13 +41,6 @@ func (archiveRoute) allows(a *App) error {
 		return ErrRunning
 	}
 	return nil
-}
-
-func (archiveRoute) describe(a *App, st *State) {
-	st.Backup = a.backup.State(true, holders(a))
-	// The header of unpacked modules is written last, and shows in no module.
-	record := a.backup.Record(a.Install.Archive)
-	st.Unfinished = record != nil && record.Pending()
 }
 
 // apply rewrites the pristine archive: the backup's if the install's is our own

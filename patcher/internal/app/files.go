@@ -1,7 +1,6 @@
 package app
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -9,7 +8,6 @@ import (
 	"dsh-retry-five/patcher/internal/backup"
 	"dsh-retry-five/patcher/internal/plan"
 	"dsh-retry-five/patcher/internal/rules"
-	"dsh-retry-five/patcher/internal/selftest"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -22,29 +20,11 @@ func (filesRoute) holds(a *App) bool {
 	return a.marked() && !archiveRoute{}.holds(a)
 }
 
-func (filesRoute) suits(a *App, obstacle error) (msg.Text, bool) {
-	if errors.Is(obstacle, errPinned) {
-		return msg.T("app.asar is pinned, and the packages are unpacked", "app.asar 受完整性校验保护，而三个包已解包在外"), true
-	}
-	return msg.T("the packages are loose files", "三个包是普通文件，不在归档内"), !a.listed()
-}
-
 func (filesRoute) allows(a *App) error {
 	if slices.ContainsFunc(a.Modules, packed) {
 		return errUnavailable(Files, msg.T("the packages are inside app.asar", "三个包在 app.asar 内部"))
 	}
 	return nil
-}
-
-func (filesRoute) describe(a *App, st *State) { st.Backup = a.backup.State(true, holders(a)) }
-
-func (filesRoute) targets(a *App, pending bool) (subject, control selftest.Target, err error) {
-	var edits []Edit
-	if pending {
-		edits, err = a.Edits()
-	}
-	subject, control = moduleTargets(a, edits)
-	return subject, control, err
 }
 
 func (filesRoute) apply(a *App, edits []Edit, notDriven []string) (*plan.Plan, error) {

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -23,13 +22,6 @@ func (hookRoute) name() string { return Hook }
 
 func (hookRoute) holds(a *App) bool { return hook.HasBlock(a.host) }
 
-func (hookRoute) suits(_ *App, obstacle error) (msg.Text, bool) {
-	if errors.Is(obstacle, ErrRunning) {
-		return running, true
-	}
-	return msg.T("app.asar is pinned, so it cannot be replaced", "app.asar 受完整性校验保护，不能替换"), errors.Is(obstacle, errPinned)
-}
-
 func (hookRoute) allows(a *App) error {
 	switch {
 	case a.Install.Host == "":
@@ -40,7 +32,8 @@ func (hookRoute) allows(a *App) error {
 	return nil
 }
 
-func (hookRoute) describe(a *App, st *State) {
+// describeHook puts in the state what the hook serves, in place of the modules' own files.
+func (a *App) describeHook(st *State) {
 	var modules []hook.Module
 	for _, module := range a.Modules {
 		modules = append(modules, hook.Module{Path: module.Path, Original: module.Source})
@@ -56,10 +49,11 @@ func (hookRoute) describe(a *App, st *State) {
 	}
 }
 
-func (r hookRoute) targets(a *App, pending bool) (subject, control selftest.Target, err error) {
+// hookTargets is [plan.Route.Targets] for the hook.
+func (a *App) hookTargets(pending bool) (subject, control selftest.Target, err error) {
 	// Only the hook may bring the edits in.
 	subject, control = moduleTargets(a, nil)
-	if !pending && !r.holds(a) {
+	if !pending && !hook.HasBlock(a.host) {
 		return subject, control, nil
 	}
 	subject.Host = a.Install.Path(a.Install.Host)

@@ -20,6 +20,16 @@ func (a *App) Unpatched() (selftest.Target, error) {
 	return control, nil
 }
 
+// editedTargets is [plan.Route.Targets] for a route that edits the modules themselves.
+func (a *App) editedTargets(pending bool) (subject, control selftest.Target, err error) {
+	var edits []Edit
+	if pending {
+		edits, err = a.Edits()
+	}
+	subject, control = moduleTargets(a, edits)
+	return subject, control, err
+}
+
 // moduleTargets returns the install's modules with the edits, if any, and with no patch.
 func moduleTargets(a *App, edits []Edit) (subject, control selftest.Target) {
 	subject, control = testTarget(a, a.Install.Path), testTarget(a, a.Install.Path)
