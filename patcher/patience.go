@@ -3,16 +3,13 @@ package patcher
 import (
 	"context"
 	"path"
-	"regexp"
-	"strconv"
-	"strings"
+	"slices"
 	"time"
-
-	"golang.org/x/text/width"
 
 	"dsh-retry-five/patcher/internal/home"
 	"dsh-retry-five/patcher/internal/patience"
 	"dsh-retry-five/patcher/internal/txn"
+	"dsh-retry-five/patcher/internal/verdict"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -23,18 +20,9 @@ const (
 	SuggestedPatience = patience.Suggested
 )
 
-var inMinutes = regexp.MustCompile(`^(\d+) ?([mM]|分钟)?$`)
-
-// ParseMinutes reads a patience from 0 to [MaxPatience] as a person types it:
-// "10", "10m" or "10分钟", also in the full-width forms of a Chinese keyboard.
-func ParseMinutes(typed string) (minutes int, ok bool) {
-	match := inMinutes.FindStringSubmatch(width.Fold.String(typed))
-	if match == nil {
-		return 0, false
-	}
-	minutes, err := strconv.Atoi(match[1])
-	return minutes, err == nil && minutes <= MaxPatience
-}
+// ParseMinutes reads a patience from 0 to [MaxPatience] as /retries does in the chat: "10",
+// "10m", "10min", "10分" or "10分钟", also in the full-width forms of a Chinese keyboard.
+func ParseMinutes(typed string) (minutes int, ok bool) { return patience.ParseMinutes(typed) }
 
 // A PatienceReport says how long the five retries wait, as DSH's home sets it.
 type PatienceReport struct {
@@ -103,23 +91,19 @@ func reportPatience(at *site, root string, opts Options) *PatienceReport {
 	for _, wait := range patience.Waits(state.Minutes) {
 		r.Seconds = append(r.Seconds, wait.Seconds())
 	}
-	outage := patience.Outage(state.Minutes)
-	r.Summary = msg.T("Patience is set to %s, for every provider.", "耐心等待已设为 %s，对所有提供方都适用。", outage)
-	if state.Minutes == 0 {
-		r.Summary = msg.T("No patience is set: the five retries outlast an outage of about %s.", "未设置耐心等待：5 次重试能撑过约 %s的上游故障。", outage)
-	}
-	if state.Unusable != (msg.Text{}) {
-		r.Summary = msg.T("The patience file cannot be used, so the five retries outlast an outage of only about %s.",
-			"耐心等待的设置文件无法使用，因此 5 次重试只能撑过约 %s的上游故障。", outage)
-		r.Notes = append(r.Notes, Note{Code: "patience-unusable", Text: msg.T("%s has no effect: %s. Setting the patience writes it anew.",
-			"%s 不起作用：%s。重新设置耐心等待即可重写该文件。", r.File, state.Unusable)})
-	}
-	if state.Minutes > 0 {
+	switch outlast := patience.Outlast(state.Minutes); {
+	case state.Minutes > 0:
+		r.Summary = msg.T("Patience is set to %s, for every provider: the five retries are spread over that time.",
+			"耐心等待已设为 %s：5 次重试会分散在这段时间内，对所有提供方都适用。", patience.Outage(state.Minutes))
 		r.Notes = obstaclesToPatience(root, opts)
+	case state.Present():
+		r.Summary = msg.T("The patience file cannot be used, so %s.", "耐心等待的设置文件无法使用，因此 %s。", outlast)
+		r.Notes = []Note{noteOf(verdict.PatienceUnusable(at.home.Label, state))}
+	default:
+		r.Summary = msg.T("No patience is set: %s.", "未设置耐心等待：%s。", outlast)
 	}
 	if slower := home.Slower(at.home.Dir); slower != nil {
-		r.Notes = append(r.Notes, Note{Code: "provider-slower", Text: msg.T("A wait can be longer than this for a provider that you gave a longer backoff: %s.",
-			"以下提供方自设了更长的“backoff”，等待可能比上面列出的更久：%s。", msg.Text{EN: strings.Join(slower, ", "), ZH: strings.Join(slower, "、")})})
+		r.Notes = append(r.Notes, noteOf(verdict.ProviderSlower(slower)))
 	}
 	return r
 }
@@ -128,9 +112,7 @@ func reportPatience(at *site, root string, opts Options) *PatienceReport {
 func obstaclesToPatience(root string, opts Options) []Note {
 	status, err := StatusWith(root, Options{Route: Plugin, Home: opts.Home})
 	if err == nil && status.Retries.PatienceIgnored {
-		return []Note{{Code: "patience-ignored", Text: msg.T(
-			`This has no effect yet: the patch or plugin at work is too old to read it. "dsh-retry-five status" says how to bring it up to date.`,
-			"该设置暂时不起作用：正在使用的补丁或插件版本太旧，不会读取它。“dsh-retry-five status”会说明如何更新。")}}
+		return slices.DeleteFunc(status.Notes, func(n Note) bool { return n.Code != "patience-ignored" })
 	}
 	if err != nil || !status.Retries.InForce {
 		return []Note{{Code: "not-in-force", Text: msg.T(`Patience works only while retries are on, and they may not be. Run "dsh-retry-five status".`,

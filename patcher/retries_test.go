@@ -173,7 +173,7 @@ func TestRetriesWithLessThanThePatch(t *testing.T) {
 	t.Run("outdated", func(t *testing.T) {
 		d, app := patched(t, patcher.Files)
 		d.rewrite(moduleIn(app, 1), `rules \w+,`, "rules 000000000000,")
-		d.says(d.status(), patcher.RetriesStale, true, "another version of the rules", "apply")
+		d.says(d.status(), patcher.RetriesStale, true, "another version of this program", "apply")
 	})
 	t.Run("partial", func(t *testing.T) {
 		d, app := patched(t, patcher.Files)

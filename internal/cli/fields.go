@@ -8,7 +8,7 @@ import (
 var moduleStates = map[string]msg.Text{
 	"unpatched": msg.T("not patched", "未打补丁"),
 	"patched":   msg.T("patched", "已打补丁"),
-	"outdated":  msg.T("patched by other rules", "补丁来自另一版规则"),
+	"outdated":  msg.T("patched by another version of this program", "补丁是本程序的另一个版本打的"),
 	"altered":   msg.T("patched, then edited", "补丁被改动过"),
 	"built":     msg.T("built from patched sources", "由已打补丁的源码构建"),
 }

@@ -14,7 +14,7 @@ import (
 func checkPatience(in *invocation) error {
 	// The shell makes two words of "10 分钟".
 	for words := min(len(in.paths), 2); words > 0; words-- {
-		if minutes, ok := patcher.ParseMinutes(strings.Join(in.paths[:words], " ")); ok && in.paths[words-1] != "" {
+		if minutes, ok := patcher.ParseMinutes(strings.Join(in.paths[:words], " ")); ok && !slices.Contains(in.paths[:words], "") {
 			typed := strings.Join(in.paths, " ")
 			in.minutes = &minutes
 			in.setPaths(in.paths[words:])
@@ -39,8 +39,8 @@ func mayBePath(word string) bool {
 func errMinutes(typed string) error {
 	return msg.Refuse("usage",
 		msg.T("%q is not a whole number of minutes from 0 to %d", "%q 不是 0 到 %d 之间的整数分钟", typed, patcher.MaxPatience),
-		msg.T(`give the minutes as a bare number, as in "dsh-retry-five patience %d", and then any path; 0 goes back to the default waits`,
-			"请先给出分钟数，只写数字（例如“dsh-retry-five patience %d”），需要时再加路径；0 表示恢复默认", patcher.SuggestedPatience))
+		msg.T(`give the minutes, as in "dsh-retry-five patience %dmin", and then any path; 0 goes back to the default waits`,
+			"请先给出分钟数（例如“dsh-retry-five patience %dmin”），需要时再加路径；0 表示恢复默认", patcher.SuggestedPatience))
 }
 
 func runPatience(ctx context.Context, in *invocation) (r result, err error) {
@@ -61,8 +61,8 @@ func (p *printer) patience(in *invocation, r result) {
 	}
 	switch {
 	case in.minutes == nil:
-		p.line(msg.T(`To change it, give the minutes, as in "dsh-retry-five patience %d". 0 is the default.`,
-			"如需更改，请给出分钟数，例如“dsh-retry-five patience %d”；0 表示恢复默认。", patcher.SuggestedPatience))
+		p.line(msg.T(`To change it, give the minutes, as in "dsh-retry-five patience %dmin". 0 is the default.`,
+			"如需更改，请给出分钟数，例如“dsh-retry-five patience %dmin”；0 表示恢复默认。", patcher.SuggestedPatience))
 	case r.Patience.Changed && !slices.ContainsFunc(r.Patience.Notes, hinders):
 		p.line(msg.T("This holds from the next failure on. DSH needs no restart.", "从下一次失败起生效，无需重启 DSH。"))
 	}

@@ -69,12 +69,12 @@ func TestPatienceSaysThatAnOlderCopyIgnoresIt(t *testing.T) {
 	c.write("profiles/web/package.json", "{}")
 	fixtures.Check(c, stored.Third.Plugin(filepath.Join(c.home, "dsh-home")))
 	out, err := c.command("patience", "10", root).Output()
-	if err != nil || !strings.Contains(string(out), "too old to read it") || strings.Contains(string(out), "no restart") {
+	if err != nil || !strings.Contains(string(out), "has no effect, since the plugin") || strings.Contains(string(out), "no restart") {
 		t.Errorf("patience says %v:\n%s", err, out)
 	}
 	term := c.guide()
 	answer(term, "5", "5 Wait longer")
-	answer(term, "q", "too old to read it")
+	answer(term, "q", "has no effect, since the plugin")
 	term.Exit(0)
 }
 

@@ -113,6 +113,11 @@ func Bridged(minutes int) (sum time.Duration) {
 	return sum
 }
 
+// Outlast says in a clause how long an outage the waits bridge.
+func Outlast(minutes int) msg.Text {
+	return msg.T("the five retries outlast an outage of about %s", "5 次重试能撑过约 %s的上游故障", Outage(minutes))
+}
+
 // Outage words [Bridged], rounded: "16 seconds", "1 minute" or "10 minutes".
 func Outage(minutes int) msg.Text {
 	switch minutes {

@@ -1,13 +1,10 @@
 package verdict
 
 import (
-	"fmt"
-	"path"
 	"slices"
 
 	"dsh-retry-five/patcher/internal/home"
 	"dsh-retry-five/patcher/internal/install"
-	"dsh-retry-five/patcher/internal/patience"
 	"dsh-retry-five/patcher/internal/plugin"
 	"dsh-retry-five/patcher/internal/rules"
 	"dsh-retry-five/patcher/internal/support"
@@ -106,30 +103,4 @@ func (f Facts) lost(lead Copy, inForce bool) row {
 		cause: msg.T("a task failed at %s with no retry of ours", "有一个任务在 %s 失败，且未经本程序重试", when.Local().Format("2006-01-02 15:04")),
 		next:  sentences(restart, next),
 	}
-}
-
-// aboutWaits has the rows on what bears on the length of the waits.
-func (f Facts) aboutWaits(lead Copy, r *Verdict) []row {
-	file := path.Join(f.Home.Label, patience.File)
-	older := map[Copy]msg.Text{ByPatch: msg.T("patch", "补丁"), ByPlugin: msg.T("plugin", "插件"), ByPackage: msg.T("package", "插件包")}
-	setPatience := support.Command(fmt.Sprint("patience ", patience.Suggested))
-	// Whoever has just taken the last copy out has no use for these.
-	wanted := !f.Changed || r.State != Off
-
-	return []row{{
-		code: "patience-unusable", fits: wanted && f.Home.Patience.Unusable != msg.Text{},
-		cause: msg.T("%s has no effect: %s", "%s 不起作用：%s", file, f.Home.Patience.Unusable),
-		next:  msg.T("To write it anew, run %s.", "如需重写该文件，请运行%s。", setPatience),
-	}, {
-		code: "patience-ignored", fits: r.PatienceIgnored,
-		cause: msg.T("%s has no effect, since the %s is an older one that does not read it", "%s 不起作用，因为现在的%s是旧版，不会读取它", file, older[lead]),
-		next:  msg.T("Bring the %s up to date.", "请更新%s。", older[lead]),
-	}, {
-		code: "provider-capped", fits: wanted && r.CappedProviders != nil,
-		cause: msg.T("the provider %s is set to retry more than 5 times, but with dsh-retry-five every provider gets 5 retries",
-			"提供方 %s 设置的重试次数超过 5 次，但使用 dsh-retry-five 后，每个提供方都只重试 5 次", list(r.CappedProviders)),
-		next: either(f.Home.Patience.Minutes > 0, msg.Text{},
-			msg.T("To outlast a long outage all the same, run %s. That applies to every provider.",
-				"如果仍想撑过较长的故障，请运行%s，它对所有提供方都适用。", setPatience)),
-	}}
 }

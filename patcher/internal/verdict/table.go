@@ -136,7 +136,7 @@ func (f Facts) notLoaded(lead Copy, s steps) []row {
 		cause: msg.T("the build is older than the patched sources", "构建产物比已打补丁的源码旧"), next: app.Rebuild,
 	}, {
 		code: "outdated", fits: a.Whole() && older && !f.patchLoads(), about: ByPatch, answer: no, state: s.state(Stale),
-		cause: s.and(msg.T("the sources hold another version's patch, which is not built", "源码中是另一版规则的补丁，且尚未构建")), next: s.patch,
+		cause: s.and(msg.T("the sources hold another version's patch, which is not built", "源码中的补丁是本程序的另一个版本打的，且尚未构建")), next: s.patch,
 	}, {
 		code: "incomplete", fits: a.Whole() && !older && !a.Patched(), about: ByPatch, answer: maybe, state: s.state(Stale),
 		cause: msg.T("the last step of the patch was not finished", "补丁的最后一步没有完成"), next: s.patch,
@@ -190,7 +190,7 @@ func (f Facts) atWork(lead Copy, s steps) []row {
 		cause: msg.T("the sources are not patched, but the build still is", "源码未打补丁，但构建产物中仍有补丁"), next: app.Rebuild,
 	}, {
 		code: "outdated", fits: f.patchLoads() && a.Some(rules.Outdated), about: ByPatch, answer: yes, state: Stale,
-		cause: msg.T("another version of the rules patched the files", "文件已打补丁，但来自另一版规则"), next: s.patch,
+		cause: msg.T("another version of this program patched the files", "文件已由本程序的另一个版本打过补丁"), next: s.patch,
 	}, {
 		fits: a.Patched(), about: ByPatch, answer: yes, state: On,
 		cause: msg.T("the files are patched", "文件已打补丁"),

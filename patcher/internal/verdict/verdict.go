@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"dsh-retry-five/patcher/internal/install"
-	"dsh-retry-five/patcher/internal/patience"
 	"dsh-retry-five/patcher/msg"
 )
 
@@ -92,12 +91,7 @@ func (f Facts) Judge() *Verdict {
 	}
 	r.OtherPlugins, r.Checked = f.otherPlugins()
 	r.PatienceMinutes, r.PatienceIgnored = f.patience(lead)
-	r.Waits = msg.T("the five retries outlast an outage of about %s", "5 次重试能撑过约 %s的上游故障", patience.Outage(r.PatienceMinutes))
-	if f.Home.Slower != nil {
-		r.Waits = msg.T("%s, or more for a provider that you gave a longer backoff: %s",
-			"%s；以下提供方自设了更长的“backoff”，可能撑得更久：%s", r.Waits, list(f.Home.Slower))
-	}
-	r.CappedProviders = f.Home.Persistent
+	r.Waits, r.CappedProviders = f.waits(r.PatienceMinutes), f.Home.Persistent
 
 	for i, row := range slices.Concat(rows, f.remarks(lead, r), f.aboutWaits(lead, r)) {
 		if row.fits && row.code != "" && (row.about != ByPatch || r.AboutFiles) {
