@@ -66,6 +66,21 @@ func TestLastUnprotected(t *testing.T) {
 	}
 }
 
+// BenchmarkLastUnprotected has 50,000 logs in 20 groups, one from every ten minutes.
+func BenchmarkLastUnprotected(b *testing.B) {
+	dir := b.TempDir()
+	for i := range 50_000 {
+		written := start.Add(-time.Duration(i) * 10 * time.Minute)
+		name := filepath.Join(dir, "sessions", fmt.Sprint(i%20), rand.Text(), "session.v4.jsonl")
+		fixtures.Check(b, os.MkdirAll(filepath.Dir(name), 0o755))
+		fixtures.Check(b, os.WriteFile(name, []byte(textFrom(written, v4, begin+completed)), 0o644))
+		fixtures.Check(b, os.Chtimes(name, written, written))
+	}
+	for b.Loop() {
+		LastUnprotected(dir, time.Time{})
+	}
+}
+
 func TestLastUnprotectedKeepsToItsBudget(t *testing.T) {
 	files := map[string]string{"lost/session.v4.jsonl": textFrom(start.Add(time.Minute), v4, begin+failedWith(`"code":"AUTH","status":401`))}
 	for i := range budget/tail + 1 {

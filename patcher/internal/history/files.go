@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -37,8 +39,21 @@ const store = "sessions/.segments/sessions.sqlite"
 // error for each folder that may hold some and cannot be read.
 func findLogs(home string) iter.Seq2[logFile, error] {
 	return func(yield func(logFile, error) bool) {
-		if log, found := findStore(home); !found || yield(log, nil) {
-			walk(filepath.Join(home, "sessions"), 2, yield)
+		if log, found := findStore(home); found && !yield(log, nil) {
+			return
+		}
+		sessions := filepath.Join(home, "sessions")
+		groups, err := readDir(sessions)
+		if err != nil && !yield(logFile{}, err) {
+			return
+		}
+		for _, group := range groups {
+			logs, errs := findGroup(filepath.Join(sessions, group.Name()))
+			for i, log := range logs {
+				if (log.path != "" || errs[i] != nil) && !yield(log, errs[i]) {
+					return
+				}
+			}
 		}
 	}
 }
@@ -55,30 +70,46 @@ func findStore(home string) (log logFile, found bool) {
 	return log, !log.written.IsZero()
 }
 
-// walk looks for conversations depth folders below dir, and says whether to go on.
-func walk(dir string, depth int, yield func(logFile, error) bool) bool {
-	if info, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
-		return true
-	}
-	entries, err := os.ReadDir(dir)
+// findGroup returns what [current] says of each conversation in dir. The time
+// goes to system calls, so every processor takes a share.
+func findGroup(dir string) ([]logFile, []error) {
+	ids, err := readDir(dir)
 	if err != nil {
-		return yield(logFile{}, err)
+		return []logFile{{}}, []error{err}
 	}
-	if depth == 0 {
-		log, err := current(dir, entries)
-		return log.path == "" && err == nil || yield(log, err)
+	logs, errs := make([]logFile, len(ids)), make([]error, len(ids))
+	var finding sync.WaitGroup
+	shares := min(len(ids), runtime.GOMAXPROCS(0))
+	for first := range shares {
+		finding.Go(func() {
+			for i := first; i < len(ids); i += shares {
+				logs[i], errs[i] = current(filepath.Join(dir, ids[i].Name()))
+			}
+		})
 	}
-	for _, entry := range entries {
-		if !walk(filepath.Join(dir, entry.Name()), depth-1, yield) {
-			return false
-		}
+	finding.Wait()
+	return logs, errs
+}
+
+// readDir lists a folder. What is missing, or is no folder, has no entries.
+func readDir(dir string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(dir)
+	if err == nil {
+		return entries, nil
 	}
-	return true
+	if info, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil, nil
+	}
+	return nil, err
 }
 
 // current picks the file of the highest format, since a migration leaves the
 // older ones beside it. Its path is "" if the folder holds no log.
-func current(dir string, entries []fs.DirEntry) (log logFile, err error) {
+func current(dir string) (log logFile, err error) {
+	entries, err := readDir(dir)
+	if err != nil {
+		return log, err
+	}
 	for _, entry := range entries {
 		match := logName.FindStringSubmatch(entry.Name())
 		if match == nil {
