@@ -21,6 +21,8 @@ const (
 	Capped Kind = "capped"
 	// NewTurn is a plugin that starts a new turn, which has five retries of its own.
 	NewTurn Kind = "new-turn"
+	// NewSummary is a plugin that asks again for a failed summary, which then has five retries anew.
+	NewSummary Kind = "new-summary"
 )
 
 var plugins = map[string]Kind{
@@ -29,6 +31,7 @@ var plugins = map[string]Kind{
 	"dsh-session-robustness": Capped,
 	"dsh-unlimited-retry":    Capped,
 	"dsh-auto-continue":      NewTurn,
+	"dsh-compaction-retry":   NewSummary,
 }
 
 // KnownPlugins returns how many retry plugins are looked for.

@@ -70,20 +70,31 @@ func (f Facts) remarks(lead Copy, r *Verdict) []row {
 			next: msg.T(`To remove it, use DSH's Plugins page or "dsh plugin".`, "如需移除，请使用 DSH 的“插件”页面或“dsh plugin”命令。"),
 		}
 	}), each(h.Neighbours, func(n install.Neighbour) row {
-		limit := msg.T("Each turn gets 6 requests of its own.", "每个回合各有 6 次请求的额度。")
+		does, fits := retriers[n.Kind]
 		return row{
-			code: "plugin-new-turn", fits: n.Kind == install.NewTurn,
-			cause: msg.T("%s starts a new turn after a failure", "%s 会在失败后开始新回合", whose(n)),
-			next:  either(n.Elsewhere, elsewhere, either(r.InForce, limit, msg.Text{})),
-		}
-	}), each(h.Neighbours, func(n install.Neighbour) row {
-		limit := msg.T("The cap of 6 requests overrides it.", "它同样受 6 次请求的上限约束。")
-		return row{
-			code: "plugin-capped", fits: n.Kind == install.Capped,
-			cause: msg.T("%s also retries", "%s 也会重试", whose(n)),
-			next:  either(n.Elsewhere, elsewhere, either(r.InForce, limit, msg.Text{})),
+			code: does.code, fits: fits, cause: msg.T("%s %s", "%s %s", whose(n), does.what),
+			next: either(n.Elsewhere, elsewhere, either(r.InForce, does.limit, msg.Text{})),
 		}
 	}))
+}
+
+// retriers says what each kind of plugin that also retries does, and what becomes of our cap.
+var retriers = map[install.Kind]struct {
+	code        string
+	what, limit msg.Text
+}{
+	install.NewTurn: {
+		"plugin-new-turn", msg.T("starts a new turn after a failure", "会在失败后开始新回合"),
+		msg.T("Each turn gets 6 requests of its own.", "每个回合各有 6 次请求的额度。"),
+	},
+	install.NewSummary: {
+		"plugin-summary", msg.T("asks again for a summary that has failed", "会在摘要失败后重新生成"),
+		msg.T("Each time gets 6 requests of its own.", "每次重新生成各有 6 次请求的额度。"),
+	},
+	install.Capped: {
+		"plugin-capped", msg.T("also retries", "也会重试"),
+		msg.T("The cap of 6 requests overrides it.", "它同样受 6 次请求的上限约束。"),
+	},
 }
 
 // lost is the row for a task that failed with no retry, though retries are in force.

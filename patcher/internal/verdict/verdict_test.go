@@ -120,7 +120,11 @@ var dimensions = []choices{{
 	"an unread file":        func(m *mix) { m.Home.Unread, m.blocked = []plugin.Fault{{File: "f"}}, true },
 	"llm-retry replaced":    neighbour(install.Replaces),
 	"a shadow":              neighbour(install.Shadow),
-	"other retriers":        func(m *mix) { neighbour(install.Capped)(m); neighbour(install.NewTurn)(m) },
+	"other retriers": func(m *mix) {
+		neighbour(install.Capped)(m)
+		neighbour(install.NewTurn)(m)
+		neighbour(install.NewSummary)(m)
+	},
 }, {
 	"started before the patch": func(m *mix) {
 		m.App.Running, m.App.Started, m.App.Written = true, time.Unix(2, 0), time.Unix(3, 0)
