@@ -67,7 +67,7 @@ func SetPatience(ctx context.Context, root string, minutes int, opts Options) (*
 	changes := patience.Read(at.home.Dir) != patience.State{Minutes: minutes}
 	if changes {
 		if err := writePatience(ctx, at, minutes); err != nil {
-			return nil, explain(err, at.root)
+			return nil, at.explain(err)
 		}
 	}
 	report := reportPatience(at, root, opts)

@@ -12,7 +12,7 @@ import (
 	"dsh-retry-five/patcher/msg"
 )
 
-// remedies replaces the hints that suit only a person at a command line.
+// remedies replaces the hints on an app that cannot be written, which suit only a person at a command line.
 var remedies = map[string]msg.Text{
 	"no-permission": map[string]msg.Text{
 		"windows": msg.T(`close this window, right-click dsh-retry-five.exe and choose "Run as administrator"`,
@@ -38,8 +38,13 @@ func (g *guide) failure(t *target, err error) ending {
 
 // failed ends on what to do next.
 func failed(err error) ending {
-	r := refusal(err)
-	return ending{text: cmp.Or(remedies[r.Code], r.Hint), failed: true, unchanged: true}
+	return ending{text: refusal(err).Hint, failed: true, unchanged: true}
+}
+
+// inApp gives an ending the remedy for err, which came of changing the app.
+func (e ending) inApp(err error) ending {
+	e.text = cmp.Or(remedies[refusal(err).Code], e.text)
+	return e
 }
 
 func (g *guide) reportChoice(t *target) choice {

@@ -65,7 +65,7 @@ func (g *guide) patch(t *target) ending {
 		if code := refusal(err).Code; code != "no-permission" && code != "read-only" {
 			return g.offerPlugin(t)
 		}
-		return g.offerPlugin(t, choice{label: msg.T("Tell me how to patch it all the same", "告诉我怎样才能打补丁"), then: func() ending { return failed(err) }})
+		return g.offerPlugin(t, choice{label: msg.T("Tell me how to patch it all the same", "告诉我怎样才能打补丁"), then: func() ending { return failed(err).inApp(err) }})
 	}
 	if t.report.Platform != "darwin" || t.report.Running {
 		return apply()

@@ -41,7 +41,7 @@ func (g *guide) undo(t *target) ending {
 	var err error
 	if t.patched() {
 		if report, err = g.work(msg.T("Taking out the patch", "去掉补丁"), patcher.Restore, t, patcher.Auto); err != nil {
-			return g.failure(t, err)
+			return g.failure(t, err).inApp(err)
 		}
 		if g.notes(report); report.Patched {
 			return ending{text: msg.T("The patch could not be undone wholly: see the note above.", "补丁未能完全撤销，请看上面的说明。"), failed: true}

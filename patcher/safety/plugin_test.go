@@ -129,6 +129,19 @@ func TestPluginBelongsToTheHomesOwner(t *testing.T) {
 	}
 }
 
+func TestAHomeThatCannotBeWrittenIsNotBlamedOnTheApp(t *testing.T) {
+	t.Parallel()
+	app, home := owned(t, loose.original.get(t)), owned(t, usedHome)
+	for _, args := range [][]string{{"patience", "10", "--home", home, app}, inHome(app, home, "apply", "--no-test")} {
+		withFault(t, "erofs rename", args...).refused(t, "read-only", "make DSH's home writable")
+		fixtures.Check(t, os.Chmod(home, 0o555))
+		run := asOwner(t, args...)
+		fixtures.Check(t, os.Chmod(home, 0o755))
+		run.refused(t, "no-permission", "make DSH's home writable")
+		holds(t, home, usedHome)
+	}
+}
+
 func TestPluginIsOfferedWhereItWouldHelp(t *testing.T) {
 	t.Parallel()
 	const offer = "apply --route plugin"
