@@ -88,7 +88,7 @@ func (p *printer) rollback(r result) {
 	if text, ok := map[patcher.BackupState]msg.Text{
 		patcher.BackupOK:      again("restore", r),
 		patcher.BackupGit:     msg.T("%s, or use Git", "%s，或使用 Git", again("restore", r)),
-		patcher.BackupMissing: msg.T("the backup in %s is missing", "%s 中的备份缺失", b.Path),
+		patcher.BackupMissing: again("restore", r),
 		patcher.BackupDamaged: msg.T("the backup in %s is damaged", "%s 中的备份已损坏", b.Path),
 		patcher.BackupStale: msg.T("the backup in %s is stale: the app was updated or put back since, and apply makes a new one",
 			"%s 中的备份已过期：应用此后更新或还原过，apply 会重新备份", b.Path),
@@ -97,8 +97,11 @@ func (p *printer) rollback(r result) {
 	}[b.State]; ok {
 		p.field(label, text)
 	}
+	if b.State == patcher.BackupMissing {
+		p.field(msg.Text{}, msg.T("there is no backup in %s (repack makes none)", "%s 中没有备份（repack 不做备份）", b.Path))
+	}
 	if r.Patched && (b.State == patcher.BackupMissing || b.State == patcher.BackupDamaged || b.State == patcher.BackupBehind) {
-		p.field(msg.Text{}, msg.T("restore does without it, if the patch's marks are whole", "只要补丁的标记完整，restore 没有备份也能回滚"))
+		p.field(msg.Text{}, msg.T("restore needs no backup, if the patch's marks are whole", "只要补丁的标记完整，restore 没有备份也能回滚"))
 	}
 	if b.State == patcher.BackupOK {
 		p.field(msg.Text{}, msg.T("the backup is in %s", "备份位于 %s", b.Path))

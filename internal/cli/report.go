@@ -125,7 +125,11 @@ func (p *printer) diagnosed(in *invocation, r result) {
 }
 
 func (p *printer) repacked(_ *invocation, r result) {
-	p.line(msg.T("Repacked.", "已重新打包。"))
+	if r.Changed {
+		p.line(msg.T("Repacked.", "已重新打包。"))
+	} else {
+		p.line(msg.T("Already patched, so nothing was changed.", "已打过补丁，未做任何改动。"))
+	}
 	p.install(r)
 	p.line(msg.T("Header SHA-256: %s", "asar 头部 SHA-256：%s", r.HeaderHash))
 }

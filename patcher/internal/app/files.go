@@ -62,8 +62,8 @@ func unpatch(a *App) (*plan.Plan, []Edit, error) {
 	}
 	if state != backup.OK {
 		p.Notes = []plan.Note{{Code: "restored-by-marks", Text: msg.T(
-			"The backup could not be used, so the patch was taken out by its marks, and all else was kept. An app.asar restored this way is not the original to the byte.",
-			"备份无法使用，因此按标记移除了补丁，其余内容均保留。以这种方式回滚的 app.asar 与原文件并非逐字节相同。")}}
+			"There was no usable backup, so the patch was taken out by its marks, and all else was kept. An app.asar restored this way is not the original to the byte.",
+			"没有可用的备份，因此按标记移除了补丁，其余内容均保留。以这种方式回滚的 app.asar 与原文件并非逐字节相同。")}}
 	}
 	return p, edits, nil
 }

@@ -209,5 +209,5 @@ func (f *Folder) Refusal(state State, hint msg.Text) error {
 				"打补丁之后，此安装又被其他工具改动过，使用 %s 中的备份会连那些改动一起撤销", f.path(".")),
 			msg.T("undo that change first, or %s", "请先撤销那些改动；否则%s", hint))
 	}
-	return msg.Refuse("backup-missing", msg.T("the install is patched, but its backup in %s is missing", "此安装已打补丁，但 %s 中的备份缺失", f.path(".")), hint)
+	return msg.Refuse("backup-missing", msg.T("the install is patched, and has no backup in %s", "此安装已打补丁，而 %s 中没有备份", f.path(".")), hint)
 }

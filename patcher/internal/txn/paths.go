@@ -74,6 +74,15 @@ func Probe(root string, paths []string) error {
 	return nil
 }
 
+// Discard removes what a killed run has staged for paths.
+func Discard(root string, paths ...string) {
+	for _, name := range paths {
+		if target, err := resolve(root, Change{Path: name}); err == nil {
+			_ = discard(target)
+		}
+	}
+}
+
 // Sweep removes what a killed run staged beside the given paths and anywhere
 // under the folder dir. Then it removes dir's empty folders, dir itself and its
 // parent if they are empty, but never root. Whatever it cannot remove is left
@@ -90,11 +99,7 @@ func Sweep(root string, paths []string, dir string) {
 		}
 		return nil
 	})
-	for _, name := range paths {
-		if target, err := resolve(root, Change{Path: name}); err == nil {
-			_ = discard(target)
-		}
-	}
+	Discard(root, paths...)
 	for _, name := range slices.Backward(append([]string{path.Dir(dir)}, dirs...)) {
 		// The Tree field asks resolve for a real folder.
 		if target, err := resolve(root, Change{Path: name, Tree: name}); err == nil && fault("rmdir", target) == nil {
