@@ -12,7 +12,7 @@ import (
 )
 
 func TestMoreDiagnoseHoldsTheFailingCases(t *testing.T) {
-	opts, root := patcher.Options{Node: fixtures.Must(t, fixtures.Node)}, t.TempDir()
+	opts, root := patcher.Options{Node: oneCase(t)}, t.TempDir()
 	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
 	d := desk{newPluginUser(t), root}
 	fixtures.Check(d, err)

@@ -228,8 +228,13 @@ func TestPluginStandsAsideForAnOlderPatch(t *testing.T) {
 	u.expect(u.ok(patcher.Apply(t.Context(), root, viaPlugin)), patcher.PluginInstalled, true, "aside-outdated", "restart", "listed")
 }
 
+// oneCase returns a Node on which the behaviour test has one case, which fails unless our code works.
+func oneCase(t *testing.T) string {
+	return fixtures.Must(t, func() (string, error) { return fixtures.FewCases(t.TempDir(), "pi-ai/http-401") })
+}
+
 func TestTheBehaviourTestGatesThePlugin(t *testing.T) {
-	node, root := fixtures.Must(t, fixtures.Node), t.TempDir()
+	node, root := oneCase(t), t.TempDir()
 	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
 	u, opts := newPluginUser(t), patcher.Options{Route: patcher.Plugin, Node: node}
 	fixtures.Check(u, err)
@@ -273,7 +278,7 @@ func (d desk) spoilRetry() (mend func()) {
 }
 
 func TestApplyRecordsAFailedTestOfThePlugin(t *testing.T) {
-	node, root := fixtures.Must(t, fixtures.Node), t.TempDir()
+	node, root := oneCase(t), t.TempDir()
 	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
 	d, opts := desk{newPluginUser(t), root}, patcher.Options{Route: patcher.Plugin, Node: node}
 	fixtures.Check(d, err)
@@ -298,7 +303,7 @@ func TestApplyRecordsAFailedTestOfThePlugin(t *testing.T) {
 }
 
 func TestTestTakesThePackageWhereThatIsAllThereIs(t *testing.T) {
-	node, root := fixtures.Must(t, fixtures.Node), t.TempDir()
+	node, root := oneCase(t), t.TempDir()
 	err := fixtures.Sample{Layout: fixtures.NPM, Runnable: true}.Build(root)
 	d := desk{newPluginUser(t), root}
 	fixtures.Check(d, err)

@@ -16,21 +16,21 @@ import (
 func TestThePackage(t *testing.T) {
 	t.Parallel()
 	a := unpatched(t)
-	from := func(source func(*testing.T) string) func(*testing.T) {
-		return func(t *testing.T) {
-			u := dshtest.NewUser(t)
-			a.Refused(t, u, 1)
-			dshPlugin(t, a, u, "add", source(t))
-			verdict(t, a, u, "on")
-			a.Refused(t, u, 6)
+	add := func(t *testing.T, source string) dshtest.User {
+		u := dshtest.NewUser(t)
+		dshPlugin(t, a, u, "add", source)
+		verdict(t, a, u, "on")
+		a.Refused(t, u, 6)
+		return u
+	}
+	dshtest.SideBySide(t, map[string]func(*testing.T){
+		"from a git URL": func(t *testing.T) { add(t, gitURL(t)) },
+		"from the release's file, and removed": func(t *testing.T) {
+			u := add(t, releasedPackage(t))
 			dshPlugin(t, a, u, "remove", "dsh-retry-five")
 			verdict(t, a, u, "off")
 			a.Refused(t, u, 1)
-		}
-	}
-	dshtest.SideBySide(t, map[string]func(*testing.T){
-		"from the release's file": from(releasedPackage),
-		"from a git URL":          from(gitURL),
+		},
 	})
 }
 

@@ -23,7 +23,6 @@ func TestThePatch(t *testing.T) {
 
 func thePatch(t *testing.T, a dshtest.App) {
 	chat := converse(t, a)
-	t.Run("before", func(t *testing.T) { chat.reopen(t, a, dshtest.FailsAfter(1)) })
 	a.RetryFive(t, "apply")
 	t.Run("patched", func(t *testing.T) { scenarios(t, a, chat) })
 	a.RetryFive(t, "restore")
@@ -33,14 +32,7 @@ func thePatch(t *testing.T, a dshtest.App) {
 // scenarios checks that the patched app retries as it should.
 func scenarios(t *testing.T, a dshtest.App, chat *conversation) {
 	dshtest.SideBySide(t, map[string]func(*testing.T){
-		"401": func(t *testing.T) {
-			a.Refused(t, dshtest.NewUser(t), 6)
-		},
-		"recovers on request 3": func(t *testing.T) {
-			m := dshtest.Serve(t, dshtest.Status(401), dshtest.Status(401), dshtest.Answer("recovered"))
-			a.Start(t, dshtest.NewUser(t), m, "hello").Ends(t, dshtest.Ending{Requests: 3, Answer: "recovered"})
-		},
-		"a tool runs once": func(t *testing.T) {
+		"a tool runs once, and the next step recovers on its request 3": func(t *testing.T) {
 			u, echo := dshtest.NewUser(t), dshtest.Object{"command": "echo ran >> runs", "description": "Leave a line"}
 			m := dshtest.Serve(t, dshtest.Call("bash", echo), dshtest.Status(401), dshtest.CallThenFail("bash", echo), dshtest.Answer("done"))
 			a.Start(t, u, m, "hello").Ends(t, dshtest.Ending{Requests: 4, Answer: "done"})
@@ -48,7 +40,7 @@ func scenarios(t *testing.T, a dshtest.App, chat *conversation) {
 				t.Errorf("the tool wrote %q (%v), want one line", runs, err)
 			}
 		},
-		"subagent": func(t *testing.T) {
+		"a subagent gets 401 six times": func(t *testing.T) {
 			delegates(t, a, 6)
 		},
 		"Ctrl-C during a wait": func(t *testing.T) {

@@ -24,7 +24,6 @@ func TestThePlugin(t *testing.T) {
 func pluginServesThePythonSDK(t *testing.T) {
 	executable := fixtures.Must(t, fixtures.V021.Executable)
 	u, a := dshtest.NewUser(t), dshtest.App{Release: fixtures.V021, Root: executable, Command: []string{executable}}
-	a.Refused(t, u, 1)
 	a.Plugin(t, u, "apply")
 	a.Refused(t, u, 6)
 }

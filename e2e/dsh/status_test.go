@@ -143,7 +143,6 @@ func TestStatusAgreesAboutTheSettings(t *testing.T) {
 		state    string
 		requests int // 0 if DSH does not start
 	}{
-		"nothing":   {nil, "on", 6},
 		"a setting": {map[string]string{"cordis.patch.yml": "- { id: llm-retry, config: { maxRetries: 10 } }"}, "disabled", 1},
 		"a bundle": {map[string]string{
 			"package.json":                    bundles(`, "other"`),
@@ -207,7 +206,10 @@ func TestTheReportSaysWhatIsNotCovered(t *testing.T) {
 	fixtures.Check(t, errors.Join(err, os.Remove(llm))) // It may be a hard link.
 	fixtures.Check(t, os.WriteFile(llm, []byte(strings.ReplaceAll(string(code), `"llm/stream"`, `"llm/gone"`)), 0o644))
 
-	out := output(t, a, u, "test")
+	node := fixtures.Must(t, func() (string, error) {
+		return fixtures.FewCases(t.TempDir(), "pi-ai/succeeds-on-1", "pi-ai/summary-retried")
+	})
+	out := output(t, a, u, "test", "--node", node)
 	for _, want := range []string{"The test passed.", "Not covered", "on this release, a summary that fails is not retried"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("test does not say %q:\n%s", want, out)

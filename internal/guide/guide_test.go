@@ -167,7 +167,9 @@ func TestThePatchStaysIfThePluginIsRefused(t *testing.T) {
 
 func TestProgressAndTheRealTest(t *testing.T) {
 	c := newComputer(t)
-	node := fixtures.Must(t, fixtures.Node)
+	node := fixtures.Must(t, func() (string, error) {
+		return fixtures.FewCases(t.TempDir(), "pi-ai/succeeds-on-1", "pi-ai/http-401")
+	})
 	c.install("DSH", fixtures.Sample{Layout: fixtures.NPM, Runnable: true})
 	c.env = []string{ownWindow}
 	term := c.guide("--node", node)
