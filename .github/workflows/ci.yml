@@ -19,7 +19,7 @@ jobs:
       fail-fast: false
       matrix:
         # The parts of .ci/run.
-        part: [test, more, lint, slow, release, wine, servers, browser]
+        part: [test, more, lint, slow, release, wine, servers, browser, electron]
         include:
           # It needs root with the right to mount, and an apt that is set to a mirror of Debian.
           - part: wine
@@ -32,7 +32,7 @@ jobs:
           check-latest: true
           # Its cache has one key for all the jobs, and each part compiles something else.
           cache: false
-      # The tests fetch Node, the servers and the linters with it.
+      # The tests fetch Node, Electron, the servers and the linters with it.
       - uses: mamba-org/setup-micromamba@v2
       - name: Keep Go's caches and the fixtures
         uses: actions/cache@v4
@@ -43,7 +43,7 @@ jobs:
             ~/go/pkg/mod
             ~/.cache/dsh-retry-five
             fixtures/*/node_modules
-          key: ${{ matrix.part }}-${{ hashFiles('go.sum', 'devtools/lint/*.go', 'fixtures/*.go', 'fixtures/servers/*', 'fixtures/*/*lock*') }}
+          key: ${{ matrix.part }}-${{ hashFiles('go.sum', 'devtools/lint/*.go', 'fixtures/*.go', 'fixtures/servers/*', 'fixtures/electron-app/*', 'fixtures/*/*lock*') }}
           restore-keys: ${{ matrix.part }}-
       - name: Let the tests have mounts and a network of their own
         if: matrix.part == 'more' || matrix.part == 'servers'

@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,6 +45,32 @@ func benchApply(dir, program string) error {
 	return nil
 }
 
+// benchElectron times apply where the app's own executable runs the test, as it
+// does for most users. That may take twice as long as on Node, and no longer.
+func benchElectron(dir, program string) error {
+	root := filepath.Join(dir, "app")
+	node, err := fixtures.Node()
+	if err := cmp.Or(err, fixtures.ElectronApp(root, fixtures.Packed)); err != nil {
+		return err
+	}
+	// With no PATH, apply cannot turn to a Node if Electron does not start.
+	apply := func(name string, flags ...string) *subject {
+		return &subject{
+			name: name, runs: *runs, tree: true, remark: casesPassed,
+			command: append([]string{"env", "PATH=/nonexistent", program, "apply", "--json", "--home", dir, root}, flags...),
+			undo:    []string{program, "restore", "--home", dir, root},
+		}
+	}
+	onNode, onElectron := apply("on Node", "--node", node), apply("on Electron")
+	if err := compare("apply on "+string(fixtures.V021), []*subject{onNode, onElectron}); err != nil {
+		return err
+	}
+	if median(onElectron.wall) > 2*median(onNode.wall) {
+		return errors.New("apply takes more than twice as long on Electron")
+	}
+	return nil
+}
+
 // baselineProgram returns the program that -baseline names, or "" without that flag.
 func baselineProgram() (string, error) {
 	if *baseline == "" {
@@ -59,8 +86,8 @@ func baselineProgram() (string, error) {
 func casesPassed(output string) (string, error) {
 	var report struct {
 		Test struct {
-			Outcome string
-			Cases   []struct{}
+			Outcome, Runtime string
+			Cases            []struct{}
 		}
 	}
 	if err := json.Unmarshal([]byte(output), &report); err != nil {
@@ -69,5 +96,5 @@ func casesPassed(output string) (string, error) {
 	if report.Test.Outcome != "passed" {
 		return "", fmt.Errorf("the test did not pass:\n%s", output)
 	}
-	return fmt.Sprintf("%d cases", len(report.Test.Cases)), nil
+	return fmt.Sprintf("%d cases on %s", len(report.Test.Cases), report.Test.Runtime), nil
 }

@@ -17,7 +17,7 @@ type build struct{ goos, goarch, tags string }
 
 // Between them, these must take in every file. Each is a target of the release.
 var (
-	linux   = build{"linux", "amd64", "browser,faults,more,mounts,release,servers,slow,wine"}
+	linux   = build{"linux", "amd64", "browser,electron,faults,more,mounts,release,servers,slow,wine"}
 	windows = build{"windows", "amd64", ""}
 	darwin  = build{"darwin", "arm64", ""}
 )
