@@ -36,7 +36,11 @@ var withoutLayer = map[string]msg.Text{
 func (r *Report) NotVerified(goos string) []msg.Text {
 	list := []msg.Text{msg.T("a real provider", "真实上游"), msg.T("the app's UI", "应用界面")}
 	if r.DesktopVersion != "" {
-		list = append(list, msg.T("a start in real Electron", "在真实的 Electron 中启动"))
+		list = append(list, msg.T("the apps' Electron 43 and later (41 was run on Linux, with a stand-in for one DSH module)",
+			"应用自带的 Electron 43 及更高版本（在 Linux 上运行过 41，并替换了 DSH 的一个模块）"))
+	}
+	if r.Platform == "windows" || r.Platform == "darwin" {
+		list = append(list, msg.T("Electron and its integrity check on Windows and macOS", "Windows 和 macOS 上的 Electron 及其完整性校验"))
 	}
 	if r.Platform == "darwin" && r.Route != Plugin {
 		list = append(list, msg.T("whether macOS opens the patched app", "macOS 是否允许打开打过补丁的应用"))

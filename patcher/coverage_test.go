@@ -8,7 +8,9 @@ import (
 )
 
 func TestNotVerified(t *testing.T) {
-	app := patcher.Report{DesktopVersion: "1"}
+	const later = "the apps' Electron 43 and later (41 was run on Linux, with a stand-in for one DSH module)"
+	const elsewhere = "Electron and its integrity check on Windows and macOS"
+	app := patcher.Report{DesktopVersion: "1", Platform: "windows"}
 	mac := patcher.Report{DesktopVersion: "1", Platform: "darwin"}
 	for _, c := range []struct {
 		goos   string
@@ -16,9 +18,10 @@ func TestNotVerified(t *testing.T) {
 		more   []string
 	}{
 		{"linux", patcher.Report{}, nil},
-		{"windows", app, []string{"a start in real Electron", "real Windows (this program was tried only under Wine)"}},
+		{"linux", patcher.Report{DesktopVersion: "1", Platform: "linux"}, []string{later}},
+		{"windows", app, []string{later, elsewhere, "real Windows (this program was tried only under Wine)"}},
 		{"darwin", patcher.Report{}, []string{"macOS (this program was not tried on it)"}},
-		{"linux", mac, []string{"a start in real Electron", "whether macOS opens the patched app"}},
+		{"linux", mac, []string{later, elsewhere, "whether macOS opens the patched app"}},
 	} {
 		var got []string
 		for _, text := range c.report.NotVerified(c.goos) {

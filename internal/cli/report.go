@@ -67,8 +67,8 @@ func (p *printer) applied(in *invocation, r result) {
 	p.rollback(r)
 	unverified := r.NotVerified(runtime.GOOS)
 	p.field(msg.T("Not verified", "未验证"), join(unverified[:2]))
-	if len(unverified) > 2 {
-		p.field(msg.Text{}, join(unverified[2:]))
+	for _, text := range unverified[2:] {
+		p.field(msg.Text{}, text)
 	}
 	p.notes(r, hindered)
 	if hindered {
