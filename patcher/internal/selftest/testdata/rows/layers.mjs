@@ -23,10 +23,10 @@ const compactNow = (trial, agent) => trial.ctx.compaction.compactNow(agent, new 
 const wasCompacted = trial => trial.all('compaction/summary').length === 1 || 'the conversation was not compacted'
 
 /** Asks for a summary before each step of the second turn, as compaction does under pressure, and goes on if it fails. */
-const compactsBeforeSteps = async trial => {
+const compactsBeforeSteps = (from = 1) => async trial => {
   await Promise.all([act.compaction(trial), act.tool()(trial)])
-  trial.ctx.on('agent/pre-step', async ({ agent, turn, signal }, next) => {
-    if (turn > 1) await trial.ctx.compaction.compactIfNeeded(agent, 'context-overflow', signal).catch(() => {})
+  trial.ctx.on('agent/pre-step', async ({ agent, turn, step, signal }, next) => {
+    if (turn > 1 && step >= from) await trial.ctx.compaction.compactIfNeeded(agent, 'context-overflow', signal).catch(() => {})
     return next()
   })
 }
@@ -43,9 +43,12 @@ const overflowsLate = act.middleware(async function* (next, _trial, { purpose })
   }
 })
 
+/** Without jitter a wait is a whole number of milliseconds. */
+const jittered = all => trial => all(trial).every(ms => !Number.isInteger(ms)) || 'a wait had no jitter'
+
 const summaries = {
   'summary-with-no-text': summarised([reply('stop', reasoning(ANSWER)), reply('stop', text(' ')), answer]),
-  'summary-fails-for-ever': notRepaired([refuse(401)], 6, { summaryWaits: usual }),
+  'summary-fails-for-ever': notRepaired([refuse(401)], 6, { summaryWaits: usual, check: jittered(({ clock }) => clock.summaryWaits) }),
   'summary-cut-for-ever': notRepaired([cut(start, partial)], 6),
   'summary-overflows': notRepaired([overflow], 1),
   'summary-throws-an-overflow': notRepaired([answer], 1, {
@@ -81,9 +84,14 @@ const summaries = {
       await compactNow(trial, (await trial.ctx.agents.resume({ resumeSessionId: 'kept', agentOptions: trial.route })).agent)
     },
   },
+  // Only the first summary repairs an overflow, so the second is not patient.
+  'summary-before-a-step-after-an-overflow': summarised([answer, refuse(503), refuse(503), answer], {
+    ...patience(10), script: [answer, overflow, toolCall, answer], requests: 4, toolRuns: 1,
+    setUp: compactsBeforeSteps(2), summaryWaits: usual.slice(0, 2),
+  }),
   // Six requests before the first step, and one before each of the other two.
   'summary-before-steps': recovers([answer, toolCall, toolCall], {
-    ...patience(10), summaryScript: [refuse(503)], summaries: 8, summaryWaits: usual, setUp: compactsBeforeSteps, drive: act.twoTurns, toolRuns: 2,
+    ...patience(10), summaryScript: [refuse(503)], summaries: 8, summaryWaits: usual, setUp: compactsBeforeSteps(), drive: act.twoTurns, toolRuns: 2,
   }),
 }
 
@@ -134,6 +142,10 @@ const saved = content => ({ home: { 'retry-five.json': content } })
 const down = Array(2).fill(refuse(503))
 
 const waits = {
+  'waits-have-jitter': refusedForEver(refuse(401), { check: jittered(trial => trial.all('llm/retry').map(({ delayMs }) => delayMs)) }),
+  'patience-beside-a-plugin-that-always-retries': recovers([...down, ...down], {
+    ...patience(10), setUp: act.alwaysRetries, waits: [about(500), 5000, about(2000), 180_000],
+  }),
   'last-wait-too-long': refusedForEver(slowDown(() => '61'), { waits: Array(5).fill(10_000) }),
   'patience-counts-to-five': refusedForEver(refuse(503), {
     ...patience(1),

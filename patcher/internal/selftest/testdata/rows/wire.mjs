@@ -5,7 +5,7 @@ import { request } from 'node:http'
 import { boot } from '../../js/harness.mjs'
 import { failsForEver, localFault, patient, recovers, refusedForEver } from '../../js/rows.mjs'
 import * as act from './actors.mjs'
-import { answer, cut, errorFrame, page, partial, redirect, refuse, reset, slowDown, start, stream } from './server.mjs'
+import { answer, cut, errorFrame, page, partial, reasoning, redirect, refuse, reply, reset, slowDown, start, stream } from './server.mjs'
 import { acceptWebSockets } from './websocket.mjs'
 
 const retryAfter = (value, waits) => recovers([slowDown(() => value)], { waits })
@@ -66,6 +66,15 @@ const routesByModel = trial => trial.need('agent/request', async ({ agent }, nex
   return next()
 })
 
+/** The same with the turn's signal, so that only its not being frozen tells the request from the loop's. */
+const routesWithTheSignal = trial => trial.ctx.on('agent/pre-step', async ({ agent, signal }, next) => {
+  trial.need('agent/request', async (_payload, route) => {
+    trial.routed ??= await Array.fromAsync(trial.ctx.llm.stream({ ...trial.route, sessionId: agent.session.id, signal, messages: [] }))
+    return route()
+  })
+  return next()
+})
+
 /** Posts to a chat, at a path like a model's, before the request and with each chunk. */
 const postsToChat = act.middleware(async function* (next, trial) {
   await post(trial, '/rooms/1/messages')
@@ -85,7 +94,7 @@ function queueRequests() {
   Reflect.set(globalThis, key, { dispatch: (...args) => queue.push(args) > 0 })
 }
 
-const queued = reply => failsForEver(reply, { setUp: queueRequests, named: true })
+const queued = failing => failsForEver(failing, { setUp: queueRequests, named: true })
 
 /** Fails in the adapter's place, as a gateway that talks to a child process does. */
 const answersItself = act.middleware(async function* () {
@@ -164,6 +173,9 @@ const own = {
     'redirect-not-counted': refusedForEver(answer, { script: Array(6).fill([redirect, refuse(401)]).flat(), requests: 12 }),
     'side-request-not-counted': refusedForEver(answer, { script: Array(6).fill([answer, refuse(401)]).flat(), setUp: asksAside, requests: 12 }),
     'router-not-counted': refusedForEver(answer, { script: [answer, refuse(401)], setUp: routesByModel, requests: 7, waits: 'any' }),
+    'router-not-judged': recovers([reply('stop', reasoning('route'))], {
+      setUp: routesWithTheSignal, waits: 'any', check: ({ routed }) => routed.at(-1).reason.kind === 'stop' || "a plugin's own request was judged",
+    }),
     'upload-not-counted': refusedForEver(refuse(401), {
       setUp: act.middleware(async function* (next, trial) {
         await post(trial, '/files')
