@@ -46,7 +46,7 @@ func (d desk) diagnose(opts patcher.Options, wanted ...string) string {
 func TestDiagnoseDescribesAnInstall(t *testing.T) {
 	d := newDesk(t, fixtures.Sample{Platform: "windows", Version: "2.0.1"})
 	wanted := []string{"platform windows", "Desktop 2.0.1, harness 0.1.0-rc.8", "resources/app.asar/node_modules/@deepseek-ai/dsh-agent-loop/lib/index.js, packed true",
-		"rule record-origin: 1 match, on line 3", "rule cap-attempts: 1 match, on line 4", "rule one-policy: 1 match, on line 2"}
+		"rule record-origin: 1 match, on line 3", "rule guard-stream: 1 match, on line 3", "rule one-policy: 1 match, on line 2"}
 	d.diagnose(untested, append(wanted, "retries: off")...)
 	d.apply(untested)
 	d.diagnose(untested, append(wanted, "retries: on", "route archive, backup ok")...)
@@ -68,7 +68,7 @@ export default function (ctx) {
   const keys = { AKIAIOSFODNN7EXAMPLE: /sk-secret/, ghp_a1B2c3D4e5: "alice/notes", 我想离婚: 'say "divorce"' }
   ctx.on("agent/request-failed", event => log(event, `+"`C:\\\\Users\\\\alice ${keys} wants a divorce`"+`))
 }`)
-	d.rewrite(moduleIn(d.root, 1), `return this`, `this.dispatch.waterfall("agent/request-error", "alice"); return this`)
+	d.rewrite(moduleIn(d.root, 1), `return this`, `call?.stream("alice") ?? this.loopCtx.llm.stream("alice"); return this`)
 	d.rewrite(moduleIn(d.root, 0), `\{\}, \{\}`, "arguments, {}")
 	d.rewrite(filepath.Join(moduleIn(d.root, 0), "../../package.json"), `0\.1\.0-rc\.8`, "0.1.0-alice.10.1.2.3")
 	d.write(".dsh/profiles/alice/node_modules/@corp/dsh-reconnect/package.json", "{}")
@@ -76,7 +76,7 @@ export default function (ctx) {
 
 	d.diagnose(untested, "apply would refuse: no-fit", "retry-disabled", "other retry plugins: dsh-reconnect", "dsh-llm-pi-ai 0.1.0…",
 		"rule one-policy: 0 matches", "nearest code, line 6:", `>   ctx.on("agent/request-failed", (event) => log(event, `,
-		"rule cap-attempts: 2 matches", "rule record-origin: 1 match of $_.models.streamSimple($$$), which cannot be wrapped", "dsh/node_modules/…/node_modules")
+		"rule guard-stream: 2 matches", "rule record-origin: 1 match of $_.models.streamSimple($$$), which cannot be wrapped", "dsh/node_modules/…/node_modules")
 	_, err := patcher.Apply(t.Context(), d.root, untested)
 	d.refused(err, "no-fit", "dsh-retry-five diagnose")
 

@@ -334,7 +334,7 @@ func TestReleaseThatDoesNotFit(t *testing.T) {
 	term := c.guide()
 	answer(term, "")
 	answer(term, "2", "do not fit this release", "1 Yes, add the plugin", "2 Show a report")
-	term.Expect("cap-attempts", "whoever")
+	term.Expect("guard-stream", "whoever")
 	term.Exit(1)
 }
 

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"dsh-retry-five/jscheck"
@@ -193,14 +194,16 @@ func (h *Contents) State(code []byte) State {
 	return stateOf(h.Module(), code)
 }
 
+var exportsApply = regexp.MustCompile(`export (function |\{\s*)apply\b`)
+
 // stateOf compares a module with our code. Another release's is whole if it
-// parses and has the function that DSH calls, which each has put at its end.
+// parses and exports the function that DSH calls, which each does at its end.
 func stateOf(module, code []byte) State {
 	module, code = normalized(module), normalized(code)
 	switch {
 	case len(module) > 0 && bytes.Equal(module, code):
 		return Installed
-	case bytes.HasPrefix(code, module), !bytes.Contains(module, []byte("export function apply(")), jscheck.Check(ModuleFile, module) != nil:
+	case bytes.HasPrefix(code, module), !exportsApply.Match(module), jscheck.Check(ModuleFile, module) != nil:
 		return Incomplete
 	}
 	return Outdated

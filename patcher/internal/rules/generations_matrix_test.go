@@ -3,7 +3,6 @@
 package rules_test
 
 import (
-	"bytes"
 	"maps"
 	"os"
 	"regexp"
@@ -57,18 +56,22 @@ func TestMoreAnyOnePrivatePartMayBreak(t *testing.T) {
 	folders := foldersIn(fixtures.Must(t, fixtures.V021.Tree))
 	patched := patchedTarget(t, folders).Sources
 	for _, part := range privateParts(t) {
+		opening := regexp.MustCompile(`(?s)var peek = \{.*?\n +` + part + `\([^\n]*\{\n`)
 		broken := func(code []byte) []byte {
-			return slices.Concat(code, []byte("\nretryFivePrivate."+part+" = () => { throw new TypeError() }"))
+			if !opening.Match(code) {
+				t.Fatalf("the code has no part %s", part)
+			}
+			return opening.ReplaceAll(code, []byte("${0}throw new TypeError();"))
 		}
-		t.Run(part+"/plugin", func(t *testing.T) {
-			t.Parallel()
-			stillRetries(t, selftest.Target{Packages: folders, Plugin: broken(plugin)}, losses[part].plugin)
-		})
-		if sources := maps.Clone(patched); bytes.Contains(sources["dsh-agent-loop"], []byte("retryFivePrivate."+part)) {
-			sources["dsh-agent-loop"] = broken(sources["dsh-agent-loop"])
-			t.Run(part+"/patch", func(t *testing.T) {
+		sources := maps.Clone(patched)
+		sources["dsh-agent-loop"] = broken(sources["dsh-agent-loop"])
+		for route, subject := range map[string]selftest.Target{
+			"plugin": {Packages: folders, Plugin: broken(plugin)},
+			"patch":  {Packages: folders, Sources: sources},
+		} {
+			t.Run(part+"/"+route, func(t *testing.T) {
 				t.Parallel()
-				stillRetries(t, selftest.Target{Packages: folders, Sources: sources}, losses[part].patch)
+				stillRetries(t, subject, map[string]string{"plugin": losses[part].plugin, "patch": losses[part].patch}[route])
 			})
 		}
 	}
@@ -91,7 +94,7 @@ func privateParts(t *testing.T) (parts []string) {
 	t.Helper()
 	source, err := os.ReadFile("js/private.ts")
 	fixtures.Check(t, err)
-	_, object, _ := strings.Cut(string(source), "\nconst retryFivePrivate = {\n")
+	_, object, _ := strings.Cut(string(source), "\nexport const peek = {\n")
 	for _, match := range regexp.MustCompile(`(?m)^  (?:async )?(\w+)`).FindAllStringSubmatch(object, -1) {
 		parts = append(parts, match[1])
 	}

@@ -59,7 +59,7 @@ func TestThePluginStandsAsideWhollyForThePatch(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Were either of these reached, the case would fail.
-	plugin = append(plugin, "retryFiveGuard = retryFiveDecide = () => process.exit(1)"...)
+	plugin = append(plugin, "guard = recover = () => process.exit(1)"...)
 	subject := patchedTarget(t, buildGeneration(t, generations.Usual[0]))
 	subject.Plugin = plugin
 	passes(t, subject, true, []string{"pi-ai/http-401", "deepseek/http-401", "pi-ai/only-reasoning"})
@@ -113,11 +113,10 @@ func foldersIn(dir string) map[string]string {
 	return folders
 }
 
-// passesTheTable wants every chosen case to be driven, and to pass. A
-// generation that is nearly another gets only the cases that apply ships.
+// passesTheTable wants every chosen case to be driven, and to pass.
 func passesTheTable(t *testing.T, generation generations.Generation, subject selftest.Target) {
 	t.Helper()
-	passes(t, subject, generation.Kind == generations.Release, chosenCases())
+	passes(t, subject, generation.Kind == generations.Pillar, chosenCases())
 }
 
 func chosenCases() []string {

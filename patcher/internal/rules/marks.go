@@ -20,6 +20,8 @@ const (
 
 var (
 	insertion = regexp.MustCompile(`(?s)/\*r5<\*/.*?/\*>r5\*/`)
+	// definition is how any rule set defines what its edits call.
+	definition = regexp.MustCompile(`function retryFive|retryFive\w+ ?= ?\w`)
 	// block starts with a literal, which makes the search fast. The line break
 	// before it is ours too.
 	block = regexp.MustCompile(`(?s)\n// dsh-retry-five begin: rules (\w+), sum (\w+)[^\n]*\n(.*?)// dsh-retry-five end(?:\r?\n)?`)
@@ -41,12 +43,12 @@ const (
 func Inspect(src []byte) State {
 	found := block.FindSubmatch(src)
 	switch {
-	case found == nil && bytes.Contains(src, []byte("function retryFive")) && !bytes.Contains(src, []byte(markOpen)):
-		return Built
-	case found == nil && bytes.Contains(src, []byte("retryFive")):
-		return Altered
-	case found == nil:
+	case found == nil && !bytes.Contains(src, []byte("retryFive")):
 		return Unpatched
+	case found == nil && definition.Match(src) && !bytes.Contains(src, []byte(markOpen)):
+		return Built
+	case found == nil:
+		return Altered
 	case string(found[2]) != insertedSum(src, found[3]):
 		return Altered
 	case string(found[1]) != ID():

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -60,10 +61,11 @@ func TestInspect(t *testing.T) {
 		"converted to CRLF":         {crlf(patched), Patched},
 		"edited outside our marks":  {append(with("validateConfig", "check"), "// more\n"...), Patched},
 		"another rule set":          {with(ID(), "0123456789ab"), Outdated},
-		"helper edited":             {with("aside ? next()", "true ? next()"), Altered},
+		"helper edited":             {with("return listener;", "return null;"), Altered},
 		"one insertion removed":     {with(mark("retryFivePolicy(ctx, "), ""), Altered},
 		"helpers cut off":           {block.ReplaceAll(patched, nil), Altered},
-		"compiled without comments": {append(bytes.Clone(src), "function retryFivePolicy() {}"...), Built},
+		"compiled without comments": {regexp.MustCompile(`/\*(r5<|>r5)\*/|// dsh-retry-five.*`).ReplaceAll(patched, nil), Built},
+		"an older one, compiled":    {append(bytes.Clone(src), "function retryFivePolicy() {}"...), Built},
 	} {
 		if got := Inspect(test.src); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)

@@ -1,4 +1,4 @@
-// Package rules holds the edits that make DSH retry, and the helpers that they
+// Package rules holds the edits that make DSH retry, and the code that they
 // call. It works on the bytes of one module and knows nothing of installs.
 //
 // One set serves every release, built or as TypeScript. Each rule wraps a seam
@@ -20,13 +20,14 @@ import (
 var Packages = []string{"dsh-llm-pi-ai", "dsh-agent-loop", "dsh-llm-retry"}
 
 type ruleSet struct {
-	helpers helpers
-	edits   []jscheck.Edit
+	mount mount
+	edits []jscheck.Edit
 }
 
 var sets = map[string]ruleSet{
 	"dsh-llm-pi-ai": {
-		helpers: helpers{"failure.ts", "mount-pi-ai.ts"},
+		mount: newMount("mount-pi-ai.ts", "retryFiveOrigin",
+			`<A, C>(adapter: A, body: (this: A, watch: <O>(model: unknown, options: O) => O) => AsyncIterable<C>) => AsyncIterable<C>`),
 		edits: []jscheck.Edit{{
 			Name:   "record-origin",
 			Find:   `$_.models.streamSimple($$$)`,
@@ -42,22 +43,16 @@ var sets = map[string]ruleSet{
 		}},
 	},
 	"dsh-agent-loop": {
-		helpers: slices.Concat(shared, helpers{"mount-loop.ts"}),
+		mount: newMount("mount-loop.ts", "retryFiveStream", `<S>(ctx: unknown, agent: unknown, request: unknown, open: () => S) => S`),
 		edits: []jscheck.Edit{{
 			Name:   "guard-stream",
 			Find:   `$_?.stream($request, $$$) ?? this.loopCtx.llm.stream($request, $$$)`,
 			Before: `retryFiveStream(this.loopCtx, this, $request, () => `,
 			After:  `)`,
-		}, {
-			Name:   "cap-attempts",
-			Find:   `$dispatch.waterfall("agent/request-error", $$$)`,
-			Node:   "$dispatch",
-			Before: `retryFiveCap(this.loopCtx, this, `,
-			After:  `)`,
 		}},
 	},
 	"dsh-llm-retry": {
-		helpers: helpers{"mount-retry.ts"},
+		mount: newMount("mount-retry.ts", "retryFivePolicy", `<L>(ctx: unknown, listener: L) => L`),
 		edits: []jscheck.Edit{{
 			Name:   "one-policy",
 			Find:   `$ctx.on("agent/request-error", $listener)`,
@@ -71,29 +66,28 @@ var sets = map[string]ruleSet{
 // Edits returns the rules of pkg, one of [Packages].
 func Edits(pkg string) []jscheck.Edit { return slices.Clone(sets[pkg].edits) }
 
-// ID identifies this rule set. Any change to a rule or to a helper's code
-// changes it; one to a helper's comments or types does not.
+// ID identifies this rule set. Any change to a rule or to the injected code
+// changes it; one to that code's comments or types does not.
 var ID = sync.OnceValue(func() string {
 	var all []byte
 	for _, pkg := range Packages {
-		code, _ := sets[pkg].helpers.code() // Patch reports the error.
+		code, _ := sets[pkg].mount.javascript() // Patch reports the error.
 		all = fmt.Appendf(all, "%q%s", sets[pkg].edits, code)
 	}
 	return shortSum(all)
 })
 
 // Patch returns the unpatched module src of pkg, one of [Packages], with the
-// rules applied and the helpers appended. It only inserts, so [Strip] gives
+// rules applied and their code appended. It only inserts, so [Strip] gives
 // src back. Errors are those of [jscheck.Apply].
 func Patch(pkg string, typescript bool, src []byte) ([]byte, error) {
-	set := sets[pkg]
-	name, appended := "index.ts", set.helpers.source()
-	if !typescript {
-		var err error
-		name = "index.js"
-		if appended, err = set.helpers.code(); err != nil {
-			return nil, err
-		}
+	name, code := "index.js", sets[pkg].mount.javascript
+	if typescript {
+		name, code = "index.ts", sets[pkg].mount.typescript
+	}
+	appended, err := code()
+	if err != nil {
+		return nil, err
 	}
 	edits := Edits(pkg)
 	for i, edit := range edits {
@@ -107,7 +101,7 @@ func Patch(pkg string, typescript bool, src []byte) ([]byte, error) {
 	if !bytes.Equal(Strip(patched), src) {
 		return nil, errors.New("the module holds text that looks like our marks")
 	}
-	// Apply has parsed the edited module. The block stands on lines of its own
-	// and shares no name with it, so it is enough to parse that apart.
-	return patched, jscheck.Check(name, patched[len(edited):])
+	// Apply has parsed the edited module. The block is a constant, stands on
+	// lines of its own, and adds only a name that an unpatched module lacks.
+	return patched, nil
 }

@@ -32,7 +32,7 @@ func TestMoreBrokenBuildsFail(t *testing.T) {
 		{"timer shorter than logged", retry, "cancellableDelay(delayMs, fusedSignal)", "cancellableDelay(delayMs / 2, fusedSignal)", "pi-ai/real-wait", "cut short"},
 		{"wait ignores a cancel", retry, `signal.addEventListener("abort", onAbort, { once: true });`, "", "pi-ai/cancel-in-wait", "a retry began after the stop"},
 		{"miscounted log", retry, "previousRetry + 1", "previousRetry + 2", "pi-ai/succeeds-on-3", `did not end as "completed"`},
-		{"compaction skipped", loop, "await ways.offer(void 0, nobody)", "await Promise.resolve()", "pi-ai/overflow-compacted", "not compacted"},
+		{"compaction skipped", loop, "await ways.offer(void 0, ", "await Promise.resolve(void 0, ", "pi-ai/overflow-compacted", "not compacted"},
 		{"conversation logged", retry, "const policyKey =", "ctx.logger.info(agent.session.deriveMessages()); const policyKey =", "pi-ai/clean-logs", "conversation text was logged"},
 		{"stray rejection", retry, "const policyKey =", "Promise.reject(new RangeError('planted')); const policyKey =", "pi-ai/succeeds-on-3", "nothing caught RangeError"},
 		{"hangs", retry, "const policyKey =", "await new Promise(() => {}); const policyKey =", "pi-ai/succeeds-on-3", "hung"},
@@ -65,7 +65,7 @@ func TestMoreALayerThatDoesNothingIsNamed(t *testing.T) {
 		id, layer string
 	}{
 		"pi-ai is not patched": {withoutPiAi, "pi-ai/no-key-configured", "wire"},
-		"the file is not read": {overridden(t, "retryFivePatience = () => 0"), "pi-ai/patience", "patience"},
+		"the file is not read": {overridden(t, "patienceOf = () => 0"), "pi-ai/patience", "patience"},
 	} {
 		result := run(t, selftest.Options{Subject: test.subject, Only: append([]string{test.id}, quick...)})
 		if result.Outcome != selftest.Passed || !slices.Equal(result.Missing, []string{test.layer}) {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"sync"
 	"testing"
 
@@ -110,16 +109,14 @@ func replaced(t *testing.T, target selftest.Target, pkg, old, replacement string
 	return target
 }
 
-// overridden returns the patched packages with code that runs after ours in the loop's module.
+// overridden returns the patched packages with code that runs after ours, in its scope.
 func overridden(t *testing.T, code string) selftest.Target {
 	t.Helper()
-	target := patched(t)
-	target.Sources[loop] = slices.Concat(target.Sources[loop], []byte("\n"+code))
-	return target
+	return broken(t, loop, "retryFiveStream = ", code+"; retryFiveStream = ")
 }
 
 // noGuard is code that leaves every reply unjudged.
-const noGuard = "retryFiveGuard = (ctx, agent, request, open) => open()"
+const noGuard = "guard = (ctx, agent, request, open) => open()"
 
 // hosted returns target with a host module that holds code.
 func hosted(t *testing.T, target selftest.Target, code string) selftest.Target {

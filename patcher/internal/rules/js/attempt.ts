@@ -1,35 +1,37 @@
 // How an attempt ended, be it a step's or a summary's.
 
-type RetryFiveFinish = Extract<RetryFiveChunk, { type: 'finish' }>
+import type { Chunk, Failure, Finish } from './dsh.ts'
+import { failureOf } from './failure.ts'
+import { isLocal, originOf } from './origin.ts'
+import type { Outcome } from './outcome.ts'
+import type { Wire } from './wire.ts'
+import { wordsOf } from './words.ts'
 
 /** What was read of an attempt, besides its chunks. */
-type RetryFiveRead = { finish?: RetryFiveFinish, thrown?: unknown, begun?: boolean }
+export type Read = { finish?: Finish, thrown?: unknown, begun?: boolean }
 
 /** Notes a chunk. */
-function retryFiveNote(read: RetryFiveRead, chunk: RetryFiveChunk): void {
+export function note(read: Read, chunk: Chunk): void {
   if (chunk.type === 'finish') read.finish = chunk
   else read.begun ||= chunk.type !== 'usage'
 }
 
 /** Returns how an attempt failed, with all that the wire adds to it, or nothing if its adapter calls it a success. */
-function retryFiveFailedAs(read: RetryFiveRead, wire: RetryFiveWire): RetryFiveOutcome | undefined {
+export function failedAs(read: Read, wire: Wire): Outcome | undefined {
   const { reason } = read.finish ?? {}
   // Unpatched, an end with no finish frame counts as success, and its tool calls run.
-  let failure: RetryFiveFailure = { message: 'The model stream ended before its finish frame', code: 'STREAM_CLOSED' }
+  let failure: Failure = { message: 'The model stream ended before its finish frame', code: 'STREAM_CLOSED' }
   if ('thrown' in read) {
-    failure = retryFiveFailure(read.thrown)
-    if (retryFiveIsLocal(read.thrown)) return { origin: 'local', failure }
+    failure = failureOf(read.thrown)
+    if (isLocal(read.thrown)) return { origin: 'local', failure }
   } else if (reason) {
     if (!('failure' in reason)) return undefined
     failure = reason.failure
-    if (!read.begun && retryFiveOriginOf(failure, wire) === 'local') return { origin: 'local', failure }
+    if (!read.begun && originOf(failure, wire) === 'local') return { origin: 'local', failure }
   }
-  const named = retryFiveFailure({ message: retryFiveWords(wire) ?? failure.message, code: failure.code === 'UNKNOWN' ? '' : failure.code })
+  const code = failure.code === 'UNKNOWN' ? '' : failure.code
+  const named = failureOf({ message: wordsOf(wire) ?? failure.message, code })
   const hint = wire.retryAfterMs === undefined ? {} : { providerRetryAfterMs: wire.retryAfterMs }
   const overheard = failure.providerRetryAfterMs === undefined
   return { origin: 'upstream', failure: { ...hint, ...failure, ...named }, final: Boolean(wire.hung), overheard }
-}
-
-function retryFiveErrorFrame(failure: RetryFiveFailure): RetryFiveFinish {
-  return { type: 'finish', reason: { kind: 'error', failure } }
 }

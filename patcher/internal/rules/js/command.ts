@@ -2,10 +2,18 @@
 // each line is in Chinese and English. DSH logs the answer, so it holds no path
 // and no failure's text.
 
-type RetryFiveAnswer = { kind: 'success' | 'error', text: string }
+import type { Copy } from './copies.ts'
+import type { Context, LogEvent } from './dsh.ts'
+import { hasRetry } from './llm-retry.ts'
+import { maybe } from './maybe.ts'
+import { patienceFile, patienceOf } from './patience.ts'
+import { peek } from './private.ts'
+import { waitMs } from './waits.ts'
+
+type Answer = { kind: 'success' | 'error', text: string }
 
 /** What each layer does, for whoever lacks it. */
-const retryFiveLayerNames = {
+const layerNames = {
   guard: ['检查回复、修复半个表情符号', 'checks of replies, half an emoji'],
   wire: ['读取 Retry-After', 'Retry-After'],
   summary: ['重试摘要', 'summaries'],
@@ -14,7 +22,7 @@ const retryFiveLayerNames = {
 } as const
 
 /** Returns the layers that a copy lacks. Most show only once a request has come and gone. */
-function retryFiveMissing(ctx: RetryFiveContext, { seen }: RetryFiveCopy, events: readonly RetryFiveEvent[]) {
+function missingLayers(ctx: Context, { seen }: Copy, events: readonly LogEvent[]) {
   const since = events.filter(({ time }) => time > seen.since).map(({ type }) => type)
   const begun = since.indexOf('step/start')
   const tried = begun >= 0 && ['assistant/message', 'llm/retry'].some(type => since.includes(type, begun))
@@ -23,13 +31,13 @@ function retryFiveMissing(ctx: RetryFiveContext, { seen }: RetryFiveCopy, events
     wire: tried && !seen.wire,
     summary: tried && !seen.stream,
     hang: seen.noTimeout || (tried && !(seen.stream && seen.guard)),
-    patience: retryFivePatienceFile(ctx) === undefined,
+    patience: patienceFile(ctx) === undefined,
   }
-  return Object.entries(retryFiveLayerNames).flatMap(([layer, names]) => lacks[layer as keyof typeof lacks] ? [names] : [])
+  return Object.entries(layerNames).flatMap(([layer, names]) => lacks[layer as keyof typeof lacks] ? [names] : [])
 }
 
-function retryFiveWaitsLine(patienceMinutes: number): string {
-  const seconds = [1, 2, 3, 4, 5].map(number => retryFiveWait({ number, patienceMinutes }) / 1000)
+function waitsLine(patienceMinutes: number): string {
+  const seconds = [1, 2, 3, 4, 5].map(number => waitMs({ number, patienceMinutes }) / 1000)
   const zh = `等待 ${seconds.join('、')} 秒`, en = `Waits: ${seconds.join(', ')} s`
   return patienceMinutes > 0
     ? `${zh}，可撑过约 ${patienceMinutes} 分钟的故障。${en}, for an outage of about ${patienceMinutes} min.`
@@ -37,19 +45,12 @@ function retryFiveWaitsLine(patienceMinutes: number): string {
 }
 
 /** Says how retries stand. The chat shows only the start until it is unfolded. */
-function retryFiveReport(ctx: RetryFiveContext, copy: RetryFiveCopy | 'older', agent: object): RetryFiveAnswer {
-  if (!retryFiveHasRetry(ctx)) {
+function report(ctx: Context, copy: Copy | 'older', agent: object): Answer {
+  if (!hasRetry(ctx)) {
     return { kind: 'error', text: [
       '重试未生效：llm-retry 没有运行。Retries are off: llm-retry is not running.',
       '请在 DSH 的配置中启用 llm-retry 并删去它的 config，然后重启 DSH。dsh-retry-five status 会指出是哪个文件。',
       'Enable llm-retry in DSH\'s settings, with no config, and restart DSH. dsh-retry-five status names the file.',
-    ].join('\n') }
-  }
-  const unheard = retryFiveTry(() => retryFivePrivate.hooks(ctx, 'dsh-retry-five/retry', 'llm-retry').length === 0)
-  if (copy !== 'older' && copy.name === 'patch' && unheard) {
-    return { kind: 'error', text: [
-      '重试未生效：正在运行的 llm-retry 没有打补丁。Retries are off: the llm-retry that runs is not patched.',
-      '请运行 dsh-retry-five status 查看原因。Run dsh-retry-five status to see why.',
     ].join('\n') }
   }
   const lines = ['重试已生效：最多 5 次。Retries are on: at most 5.']
@@ -57,11 +58,11 @@ function retryFiveReport(ctx: RetryFiveContext, copy: RetryFiveCopy | 'older', a
     lines.push('起作用的是较旧的副本，只等约 16 秒，请用新版 dsh-retry-five 升级它。'
       + 'An older copy is at work, and waits only about 16 s. Upgrade it with the new dsh-retry-five.')
   } else {
-    lines.push(retryFiveWaitsLine(retryFivePatience(ctx)))
+    lines.push(waitsLine(patienceOf(ctx)))
   }
 
-  const events = retryFiveTry(() => [...retryFivePrivate.events(agent)])
-  const missing = copy === 'older' ? [] : retryFiveMissing(ctx, copy, events ?? [])
+  const events = maybe(() => [...peek.events(agent)])
+  const missing = copy === 'older' ? [] : missingLayers(ctx, copy, events ?? [])
   if (missing.length > 0) {
     lines.push(`此版本 DSH 上不可用：${missing.map(([zh]) => zh).join('、')}。Not covered on this DSH: ${missing.map(([, en]) => en).join(', ')}.`)
   }
@@ -77,12 +78,12 @@ function retryFiveReport(ctx: RetryFiveContext, copy: RetryFiveCopy | 'older', a
 }
 
 /** Sets the patience from what the user typed, or with 0 removes it. */
-function retryFiveSetPatience(ctx: RetryFiveContext, copy: RetryFiveCopy | 'older', typed: string): RetryFiveAnswer {
+function setPatience(ctx: Context, copy: Copy | 'older', typed: string): Answer {
   const minutes = Number(/^(\d+)\s*(m|min|分钟?)?$/i.exec(typed.normalize('NFKC'))?.[1])
   if (!(minutes <= 120)) {
     return { kind: 'error', text: '请输入 0 到 120 的分钟数，如 /retries 10。Give minutes from 0 to 120, such as /retries 10.' }
   }
-  const file = retryFivePatienceFile(ctx)
+  const file = patienceFile(ctx)
   if (file === undefined) return { kind: 'error', text: '此版本 DSH 上无法设置等待时间。Patience cannot be set on this DSH.' }
   const fs = process.getBuiltinModule('node:fs')
   try {
@@ -91,7 +92,7 @@ function retryFiveSetPatience(ctx: RetryFiveContext, copy: RetryFiveCopy | 'olde
   } catch {
     return { kind: 'error', text: '未能保存：DSH 数据目录中的 retry-five.json 无法写入。Not saved: retry-five.json in DSH\'s home cannot be written.' }
   }
-  if (minutes > 0 && !retryFiveHasRetry(ctx)) {
+  if (minutes > 0 && !hasRetry(ctx)) {
     return { kind: 'error', text: '已保存，但重试未生效，输入 /retries 查看原因。Saved, but retries are off. Type /retries to see why.' }
   }
   if (minutes > 0 && copy === 'older') {
@@ -99,23 +100,23 @@ function retryFiveSetPatience(ctx: RetryFiveContext, copy: RetryFiveCopy | 'olde
       + '请用新版 dsh-retry-five 升级它。Upgrade it with the new dsh-retry-five.' }
   }
   const done = minutes > 0 ? `已设为 ${minutes} 分钟。Patience is now ${minutes} min.` : '已恢复默认等待。The default waits are back.'
-  return { kind: 'success', text: `${done}\n${retryFiveWaitsLine(minutes)}` }
+  return { kind: 'success', text: `${done}\n${waitsLine(minutes)}` }
 }
 
 /** Adds the command wherever DSH has commands. Of several copies one holds the name, and the next takes it when that one goes. */
-function retryFiveCommand(ctx: RetryFiveContext, atWork: (agent: object) => RetryFiveCopy | 'older'): void {
+export function addCommand(ctx: Context, atWork: (agent: object) => Copy | 'older'): void {
   const command = {
     name: 'retries',
     description: '查看重试是否生效，或设置等待分钟数 · See whether retries work, or set the minutes to wait',
     input: { hint: '分钟数，可不填 · minutes, optional' },
-    handler({ agent, rawInput = '' }: { agent: object, rawInput?: string }): RetryFiveAnswer {
+    handler({ agent, rawInput = '' }: { agent: object, rawInput?: string }): Answer {
       const typed = rawInput.trim()
-      return typed === '' ? retryFiveReport(ctx, atWork(agent), agent) : retryFiveSetPatience(ctx, atWork(agent), typed)
+      return typed === '' ? report(ctx, atWork(agent), agent) : setPatience(ctx, atWork(agent), typed)
     },
   }
   ctx.inject(['commands'], (inner: any) => {
     let held: unknown
-    const take = () => { held ??= retryFiveTry(() => inner.effect(() => inner.commands.register(command))) }
+    const take = () => { held ??= maybe(() => inner.effect(() => inner.commands.register(command))) }
     take()
     inner.on('commands/change', () => queueMicrotask(take), { global: true })
   })

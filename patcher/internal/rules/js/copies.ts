@@ -1,58 +1,53 @@
 // Which copy of our code is at work. Several may share one DSH: the patch, the
 // plugin in the home and the package, each of any age. The first of those is.
 
+import type { Context } from './dsh.ts'
+import { maybe } from './maybe.ts'
+import { meetOlderPlugins } from './older.ts'
+import { peek } from './private.ts'
+import type { seen } from './seen.ts'
+import { AGENT_CHANNEL, channels } from './signals.ts'
+
+/** A running copy, as it tells the others of itself. */
+export type Copy = { name: string, seen: typeof seen }
+
+export const PATCH = 'patch'
+
 /** The names of the plugin in a home and of the package, in the order in which they take the work. */
-const retryFiveCopies = ['retry-five', 'dsh-retry-five']
+const PLUGINS = ['retry-five', 'dsh-retry-five']
 
-/** Returns llm-retry's listener, if it can be found. */
-function retryFiveListener(ctx: RetryFiveContext) {
-  return retryFiveTry(() => retryFivePrivate.hooks(ctx, 'agent/request-error', 'llm-retry')[0]?.callback)
-}
+/** The event at which each copy adds itself to a list. */
+const ROLL_CALL: any = 'dsh-retry-five/copies'
 
-function retryFiveHasRetry(ctx: RetryFiveContext): boolean {
-  return Boolean(retryFiveListener(ctx) || retryFiveTry(() => retryFivePrivate.runs(ctx, 'llm-retry')))
-}
+/** By the class of an agent: whether its loop has a patch. */
+export const patchedLoops = new WeakMap<object, boolean>()
 
-/** Returns the means to know the copy at work. That is `older` if it does not tell of itself. */
-function retryFiveRivals(ctx: RetryFiveContext, own: RetryFiveCopy) {
-  /** By the class of an agent. */
-  const patchedLoops = new WeakMap<object, boolean>()
-  const listening = () => retryFiveCopies.flatMap(name => retryFiveTry(() => retryFivePrivate.hooks(ctx, 'agent/request', name)) ?? [])
-
-  // Older copies find each other by agent/request, and work only if it fires. It is deprecated, so we listen only beside one.
-  let met = false
-  let heard = false
-  function meet(): void {
-    if (met) return
-    met = true
-    retryFiveSeeAnew()
-    ctx.on('agent/request', (_payload, next) => {
-      heard = true
-      return next()
-    }, { prepend: true, global: true })
+function isPatched(agent: object): boolean {
+  if (!patchedLoops.has(agent.constructor)) {
+    patchedLoops.set(agent.constructor, Boolean(maybe(() => peek.isPatched(agent))))
+    // Beside an unpatched llm-retry, nothing else starts the patch before its first attempt.
+    channels.channel(AGENT_CHANNEL).publish(agent)
   }
-  retryFiveTry(() => listening().length > 0 && meet())
-  retryFiveTry(() => retryFivePrivate.onListener(ctx, (event, plugin) => {
-    if (event === 'agent/request' && retryFiveCopies.includes(plugin)) meet()
-  }))
+  return Boolean(patchedLoops.get(agent.constructor))
+}
 
-  return {
-    /** Notes that an agent's loop has shown itself to be patched. */
-    patched: (agent: object) => void patchedLoops.set(agent.constructor, true),
+/**
+ * Tells the other copies of this one, and returns the function that finds the copy at work. That is `older` if it
+ * does not tell of itself. With `expected`, an older plugin counts before it has been seen to work.
+ */
+export function joinCopies(ctx: Context, own: Copy): (agent: object, expected?: boolean) => Copy | 'older' {
+  maybe(() => ctx.on(ROLL_CALL, (copies: Copy[]) => void copies.push(own), { global: true }))
+  const firstListener = meetOlderPlugins(ctx, PLUGINS)
 
-    /** With `expected`, an older copy counts before it has been seen to work. */
-    atWork(agent: object, expected = false): RetryFiveCopy | 'older' {
-      const copies: RetryFiveCopy[] = []
-      retryFiveTry(() => ctx.emit('dsh-retry-five/copies' as any, copies))
-      const named = (wanted: string) => copies.find(({ name }) => name === wanted)
-      if (!patchedLoops.has(agent.constructor)) {
-        patchedLoops.set(agent.constructor, Boolean(retryFiveTry(() => retryFivePrivate.isPatched(agent))))
-      }
-      if (named('patch') || patchedLoops.get(agent.constructor)) return named('patch') ?? 'older'
+  return (agent, expected = false) => {
+    const patched = own.name === PATCH || isPatched(agent)
+    const copies: Copy[] = []
+    maybe(() => ctx.emit(ROLL_CALL, copies))
+    copies.push(own)
+    const named = (wanted: string) => copies.find(({ name }) => name === wanted)
 
-      const [first] = heard || (expected && !retryFiveSeen.stream) ? listening() : []
-      if (first) return named(first.ctx.fiber.name) ?? 'older'
-      return retryFiveCopies.map(named).find(Boolean) ?? own
-    },
+    const ahead = patched || named(PATCH) ? PATCH : firstListener(expected)
+    if (ahead !== undefined) return named(ahead) ?? 'older'
+    return PLUGINS.map(named).find(Boolean) ?? own
   }
 }

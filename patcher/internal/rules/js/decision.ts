@@ -1,69 +1,61 @@
-// Who gets a failure, and when. Other plugins get each one no later than they would
-// without us, so that compaction, or a switch to another provider, still has its turn.
+// Who gets a failure, and when. Other plugins get each one no later than they would without us, so that
+// compaction, or a switch to another provider, still has its turn. These functions read only their arguments.
 
-/** The two ways to hand a failure on. Each ends in `otherwise` if nobody answers. */
-type RetryFiveWays = {
-  /** To all listeners in their order. llm-retry retries by `ours`, and stands aside if that is not given. */
-  offer(ours: RetryFiveOurs | undefined, otherwise: () => Promise<RetryFiveAction>): Promise<RetryFiveAction>
-  /** To llm-retry alone. */
-  retry(ours: RetryFiveOurs, otherwise: () => Promise<RetryFiveAction>): Promise<RetryFiveAction>
-}
+import type { Payload } from './dsh.ts'
+import { maybe } from './maybe.ts'
+import type { Failed, Step } from './step.ts'
 
-/** By a turn's signal: the step whose overflow is with the other plugins just now. */
-const retryFiveOverflows = new WeakMap<object, RetryFiveStep>()
+/** Who gets a failure first. */
+export type Choice =
+  /** The other plugins, and we do not retry it. */
+  | 'others-only'
+  /** llm-retry, and no other plugin hears of it. */
+  | 'retry-only'
+  /** All listeners in their order, of which llm-retry retries it. */
+  | 'all-in-order'
+  /** The other plugins, and llm-retry before any of them learns that the rest have declined. */
+  | 'others-round-retry'
+  /** The other plugins, and then as `follow` says. */
+  | 'others-first'
+
+/** What follows the other plugins' answer. */
+export type Sequel =
+  /** Nothing: their answer stands. */
+  | 'as-answered'
+  /** A retry with no patience. */
+  | 'brief-wait'
+  /** A retry. */
+  | 'wait'
+  /** A retry on which the task depends. */
+  | 'last-wait'
+
+type Failing = Pick<Payload, 'failure' | 'retryPolicy'>
 
 /** Whether llm-retry would retry a failure by itself, and so keep it from the listeners after it. */
-function retryFiveIsListed({ failure, retryPolicy }: RetryFiveError, number: number, overheard = false): boolean {
-  return retryPolicy?.mode === 'normal' && retryPolicy.retryableCodes.includes(failure.code)
-    && number <= retryPolicy.maxRetries && (overheard || (failure.providerRetryAfterMs ?? 0) <= retryPolicy.maxDelayMs)
+function isListed({ failure, retryPolicy: policy }: Failing, number: number, overheard = false): boolean {
+  if (policy?.mode !== 'normal' || !policy.retryableCodes.includes(failure.code)) return false
+  return number <= policy.maxRetries && (overheard || (failure.providerRetryAfterMs ?? 0) <= policy.maxDelayMs)
 }
 
 /** Decides on a failure that a step has counted, while another request may follow. */
-async function retryFiveDecide(
-  ctx: RetryFiveContext,
-  step: RetryFiveStep,
-  failed: RetryFiveFailed,
-  payload: RetryFiveError,
-  ways: RetryFiveWays,
-): Promise<RetryFiveAction> {
-  const { failure, retryPolicy, signal } = payload
-  const decline = async () => undefined
-  if (failed.origin === 'local') return ways.offer(undefined, decline)
-  const number = step.upstream + step.doubt
-  const hintMs = failure.providerRetryAfterMs
+export function decide(step: Step, failed: Failed, payload: Failing, patient: boolean): Choice {
+  if (failed.origin === 'local') return 'others-only'
   // DSH alone would not have made these requests, so they are nobody else's business.
-  if (step.kept) return ways.retry(retryFiveOurs(payload, { number, hintMs }), decline)
-
-  const usual = { number, hintMs, backoff: retryPolicy }
-  const last = step.requests === 5
-  const patienceMinutes = retryFiveMayPass(failure, failed.status) ? retryFivePatience(ctx) : 0
-  const ours = retryFiveOurs(payload, { ...usual, patienceMinutes })
+  if (step.kept) return 'retry-only'
   // Before the last request or a long wait, a spare provider must get its turn.
-  const early = !last && (patienceMinutes === 0 || number <= 2)
-  if (early && retryFiveTry(() => retryFiveIsListed(payload, number, failed.overheard))) return ways.offer(ours, decline)
-
+  if (step.requests === 5 || (patient && step.upstream > 2)) return 'others-first'
+  if (maybe(() => isListed(payload, step.upstream, failed.overheard))) return 'all-in-order'
   // Under an unlimited policy llm-retry asks those after it first, and those before it never see it decline.
-  const unlimited = retryPolicy?.mode === 'always'
-  let waited = false
-  async function nobody(): Promise<RetryFiveAction> {
-    waited = early && unlimited
-    return waited ? ways.retry(ours, decline) : undefined
-  }
-  const overflow = failure.code === 'CONTEXT_WINDOW_EXCEEDED'
-  if (overflow) retryFiveTry(() => retryFiveOverflows.set(signal, step))
-  const action = await ways.offer(undefined, nobody).catch(error => {
-    ctx.logger.warn('dsh-retry-five: ignored a failure of another recovery plugin: %o', error)
-    return undefined
-  })
-  retryFiveOverflows.delete(signal)
-  const taken = action?.kind === 'retry'
-  if (waited || (taken && (overflow || failure.code === 'IMAGE_OFFLOAD_REQUIRED'))) return action
-  // Compaction has done what it can, and each further try would bill a summary. An unlimited policy asks for that.
-  if (overflow && step.summarised && !unlimited) return action
+  return payload.retryPolicy?.mode === 'always' ? 'others-round-retry' : 'others-first'
+}
 
+/** Decides on the same failure once the other plugins have had it. `taken` says whether one asked for a retry. */
+export function follow(step: Step, { failure, retryPolicy }: Failing, taken: boolean): Sequel {
+  const overflow = failure.code === 'CONTEXT_WINDOW_EXCEEDED'
+  if (taken && (overflow || failure.code === 'IMAGE_OFFLOAD_REQUIRED')) return 'as-answered'
+  // Compaction has done what it can, and each further try would bill a summary. An unlimited policy asks for that.
+  if (overflow && step.summarised && retryPolicy?.mode !== 'always') return 'as-answered'
   // A provider that has just been switched to need not be waited for.
-  const switched = taken && !step.takenUp
-  step.takenUp ||= taken
-  const waiting = switched ? usual : { ...usual, patienceMinutes, last: last && !taken }
-  return ways.retry(retryFiveOurs(payload, waiting), async () => action)
+  if (taken) return step.takenUp ? 'wait' : 'brief-wait'
+  return step.requests === 5 ? 'last-wait' : 'wait'
 }

@@ -1,78 +1,81 @@
 // The guard round a model stream. It passes the chunks on as they come, and
 // makes an error frame of every attempt that is not accepted.
 
+import { failedAs, note, type Read } from './attempt.ts'
+import type { Chunk, Context, ModelRequest, Stream } from './dsh.ts'
+import { mendedCopy } from './emoji.ts'
+import { errorFrame } from './failure.ts'
+import { isLocal } from './origin.ts'
+import { outcomeOf } from './outcome.ts'
+import { placeOf } from './place.ts'
+import { followReply } from './reply.ts'
+import { seen } from './seen.ts'
+import { failures, stepOf, steps } from './step.ts'
+import { watchWire } from './wire.ts'
+
 /**
  * Reads one attempt. It ends in exactly one finish frame, unless the user cancels or a local fault is thrown.
  * `isOn` says whether anyone is still there to retry it, or to bring a doubtful reply back.
  */
-async function* retryFiveGuard(
-  ctx: RetryFiveContext,
+export async function* guard(
+  ctx: Context,
   agent: object,
-  request: RetryFiveRequest,
-  open: () => RetryFiveStream,
+  request: ModelRequest,
+  open: () => Stream,
   isOn: () => boolean,
-): AsyncGenerator<RetryFiveChunk> {
-  retryFiveSeen.guard = true
-  const at = retryFiveWhere(agent)
-  const step = retryFiveStep(agent, at)
-  retryFiveFailed.delete(agent)
+): AsyncGenerator<Chunk> {
+  seen.guard = true
+  const place = placeOf(agent)
+  const step = stepOf(agent, place)
+  failures.delete(agent)
   if (step.kept && !step.open) {
-    retryFiveSteps.delete(agent)
+    steps.delete(agent)
     return yield* step.kept.chunks
   }
 
   const began = Date.now()
-  const follower = retryFiveFollow(agent)
-  const chunks: RetryFiveChunk[] = []
-  const read: RetryFiveRead = {}
-  let checked = true
-  /** Runs a check of ours. If one throws, the reply passes. */
-  function check<Result>(work: () => Result, otherwise: Result): Result {
-    try {
-      return work()
-    } catch {
-      checked = false
-      return otherwise
-    }
-  }
-
-  const [wire, end] = retryFiveWatchWire(request)
+  const follower = followReply(agent)
+  const chunks: Chunk[] = []
+  const read: Read = {}
+  const [wire, end] = watchWire(request)
   wire.quietMs = step.kept && Math.max(30_000, 2 * step.kept.tookMs)
   try {
-    const mended = step.upstream > 0 ? retryFiveMended(ctx, request) : undefined
+    const mended = step.upstream > 0 ? mendedCopy(ctx, request) : undefined
     for await (const chunk of (mended && ctx.get('llm')?.stream(mended)) ?? open()) {
-      retryFiveNote(read, chunk)
-      const parts = chunk.type !== 'finish' ? [chunk] : 'failure' in chunk.reason ? [] : follower.emptyCalls()
-      for (const part of parts) {
-        const admitted = check(() => follower.admit(part), part)
-        if (admitted === undefined) continue
+      note(read, chunk)
+      for (const admitted of follower.take(chunk)) {
         chunks.push(admitted)
         yield admitted
       }
     }
   } catch (error) {
-    if (request.signal?.aborted || (retryFiveIsLocal(error) && !step.kept)) throw error
+    if (request.signal?.aborted || (isLocal(error) && !step.kept)) throw error
     read.thrown = error
   } finally {
     end()
   }
 
   const { finish } = read
-  const reply = check(follower.end, undefined)
+  const reply = follower.end()
   const requests = wire.requests || 1
-  const on = isOn()
-  const outcome = retryFiveFailedAs(read, wire) ?? (finish && reply && checked ? retryFiveOutcome(finish.reason.kind, reply, {
-    maxTokens: request.maxTokens,
-    firstStep: on && at?.step === 1,
-    mayAsk: on && at !== undefined && step.requests + requests < 6,
-    kept: on && step.kept !== undefined,
-  }) : undefined)
-  if (outcome === undefined) {
-    retryFiveSteps.delete(agent)
-  } else {
-    const kept = outcome.origin === 'doubt' && finish ? { chunks: [...chunks, finish], tookMs: Date.now() - began } : undefined
-    retryFiveFailed.set(agent, { ...outcome, requests, status: wire.status, kept })
+  let outcome = failedAs(read, wire)
+  if (!outcome && finish && reply) {
+    const on = isOn()
+    outcome = outcomeOf(finish.reason.kind, reply, {
+      maxTokens: request.maxTokens,
+      firstStep: on && place?.step === 1,
+      mayAsk: on && place !== undefined && step.requests + requests < 6,
+      kept: on && step.kept !== undefined,
+    })
   }
-  if (outcome && (outcome.origin !== 'local' || 'thrown' in read)) yield retryFiveErrorFrame(outcome.failure)
+
+  if (outcome) {
+    const doubted = outcome.origin === 'doubt' && finish
+    const kept = doubted ? { chunks: [...chunks, finish], tookMs: Date.now() - began } : undefined
+    failures.set(agent, { ...outcome, requests, status: wire.status, kept })
+  } else {
+    steps.delete(agent)
+  }
+  if (outcome && (outcome.origin !== 'local' || 'thrown' in read)) yield errorFrame(outcome.failure)
   else if (finish) yield finish
 }

@@ -1,25 +1,29 @@
 // Ends an attempt that sends no chunk. DeepSeek's adapter takes a keep-alive
 // comment for activity, so its own timeout never comes.
 
-/** The longest time that a timer takes. */
-const retryFiveMaxTimerMs = 2 ** 31 - 1
+import type { Chunk } from './dsh.ts'
+import { errorFrame } from './failure.ts'
+import { maybe } from './maybe.ts'
+import { peek } from './private.ts'
+import { MAX_TIMER_MS } from './waits.ts'
+import type { Wire } from './wire.ts'
 
-/** Passes on an adapter's chunks, and a TIMEOUT in place of one that does not come. With no limit it only passes them on. */
-async function* retryFiveUnlessHung(
-  wire: RetryFiveWire,
+/** Passes on an adapter's chunks, and where there is a limit, a TIMEOUT in place of one that does not come. */
+export async function* unlessHung(
+  wire: Wire,
   idleMs: number | undefined,
-  reads: AsyncIterator<RetryFiveChunk>,
-): AsyncGenerator<RetryFiveChunk> {
+  reads: AsyncIterator<Chunk>,
+): AsyncGenerator<Chunk> {
   const { quietMs = Infinity } = wire
   const twiceIdleMs = Number(idleMs) > 0 ? 2 * Number(idleMs) : Infinity
   const laterMs = Math.min(twiceIdleMs, quietMs)
-  if (laterMs > retryFiveMaxTimerMs) return yield* { [Symbol.asyncIterator]: () => reads }
+  if (laterMs > MAX_TIMER_MS) return yield* { [Symbol.asyncIterator]: () => reads }
 
   // DeepSeek's server keeps a request in its queue for up to 10 minutes.
   let limitMs = Math.min(Math.max(twiceIdleMs, 600_000), quietMs)
   let giveUp: (() => void) | undefined
   let timer = setTimeout(() => giveUp?.(), limitMs)
-  let read: IteratorResult<RetryFiveChunk> | undefined
+  let read: IteratorResult<Chunk> | undefined
   try {
     while (true) {
       read = await new Promise<typeof read>((resolve, reject) => {
@@ -44,7 +48,6 @@ async function* retryFiveUnlessHung(
     if (read) await closed
   }
   wire.hung = true
-  retryFiveTry(() => retryFivePrivate.close(wire.request))
-  const message = `The model sent no content for ${Math.ceil(limitMs / 1000)} s`
-  yield { type: 'finish', reason: { kind: 'error', failure: { message, code: 'TIMEOUT' } } }
+  maybe(() => peek.close(wire.request))
+  yield errorFrame({ message: `The model sent no content for ${Math.ceil(limitMs / 1000)} s`, code: 'TIMEOUT' })
 }

@@ -1,41 +1,30 @@
-// For dsh-agent-loop: mounts the guard, the cap, the decision and the layers.
+// For dsh-agent-loop: starts the program, and hands it each attempt. The program lies here and not in
+// llm-retry, which a plugin may replace and a profile's copy may shadow.
 
-/** By the loop's plugin, for as long as it lives: what keeps its listeners in place. */
-const retryFiveLoops = new WeakMap<object, () => void>()
+import { PATCH } from './copies.ts'
+import type { Context, ModelRequest, Stream } from './dsh.ts'
+import { maybe } from './maybe.ts'
+import { peek } from './private.ts'
+import { AGENT_CHANNEL, channels } from './signals.ts'
+import { start, type Attempt } from './start.ts'
 
-/** Mounts the layers once, and puts them in their places. */
-function retryFiveMount(ctx: RetryFiveContext): void {
+/** By the loop's plugin, for as long as it lives. */
+const started = new WeakMap<object, Attempt>()
+
+function startOnce(ctx: Context): Attempt | undefined {
   const { fiber } = ctx
-  if (!retryFiveLoops.has(fiber)) {
-    ctx.effect(() => () => retryFiveLoops.delete(fiber))
-    retryFiveLoops.set(fiber, retryFiveLayers(ctx, { name: 'patch', seen: retryFiveSeen }, (request, next) =>
-      retryFiveIsSummary(request) ? retryFiveSummary(ctx, request, next) : next()))
+  if (!started.has(fiber)) {
+    ctx.effect(() => () => started.delete(fiber))
+    started.set(fiber, start(ctx, PATCH))
   }
-  retryFiveLoops.get(fiber)?.()
+  return started.get(fiber)
 }
 
-// A conversation may ask for a summary before any request, so a patched llm-retry tells of each new agent.
-retryFiveChannels.subscribe('dsh-retry-five/agent', (agent: any) => retryFiveTry(() => {
-  if (retryFivePrivate.isPatched(agent)) retryFiveMount(agent.loopCtx)
-}))
+// A conversation may want a summary, or /retries, before its first attempt.
+channels.subscribe(AGENT_CHANNEL, (agent: any) => maybe(() => peek.isPatched(agent) && startOnce(agent.loopCtx)))
 
 /** Stands in for the stream of an attempt. */
-function retryFiveStream(ctx: RetryFiveContext, agent: object, request: RetryFiveRequest, open: () => RetryFiveStream) {
-  retryFiveTry(() => retryFiveMount(ctx))
-  return retryFiveGuard(ctx, agent, request, open, () => true)
-}
-
-/** Stands in for the agent's dispatcher, and offers a failure for recovery only while another request may follow. */
-function retryFiveCap(ctx: RetryFiveContext, agent: object, dispatch: import('@deepseek-ai/dsh-agent').AgentEventDispatch) {
-  return {
-    waterfall(name: 'agent/request-error', payload: RetryFiveError, _decline: () => Promise<RetryFiveAction>) {
-      return retryFiveRecover(agent, payload, (step, failed) => {
-        const marked = (ours?: RetryFiveOurs) => ({ ...payload, origin: failed.origin, aside: !ours, ours })
-        return retryFiveDecide(ctx, step, failed, payload, {
-          offer: async (ours, otherwise) => dispatch.waterfall(name, marked(ours), otherwise),
-          retry: async (ours, otherwise) => dispatch.waterfall('dsh-retry-five/retry' as typeof name, marked(ours), otherwise),
-        })
-      })
-    },
-  }
+export function mount(ctx: Context, agent: object, request: ModelRequest, open: () => Stream): Stream {
+  const attempt = maybe(() => startOnce(ctx))
+  return attempt ? attempt(agent, request, open) : open()
 }

@@ -1,15 +1,11 @@
-// For dsh-llm-retry: lets a patched loop set its policy, and ask it alone.
+// For dsh-llm-retry: lets the program ask it alone, and tells a patched loop of each new agent.
 
-type RetryFiveListener = OmitThisParameter<import('@deepseek-ai/cordis').Events['agent/request-error']>
+import type { Context, Listener } from './dsh.ts'
+import { AGENT_CHANNEL, channels, RETRY_EVENT } from './signals.ts'
 
-/** Wraps the plugin's listener, and also mounts it for the event by which it is asked alone. */
-function retryFivePolicy(ctx: import('@deepseek-ai/cordis').Context, listener: RetryFiveListener): RetryFiveListener {
-  const wrapped: RetryFiveListener = (payload, next) => {
-    const { aside, ours } = payload as { aside?: boolean, ours?: object }
-    return aside ? next() : listener({ ...payload, ...ours }, next)
-  }
-  ctx.on('dsh-retry-five/retry' as 'agent/request-error', wrapped)
-  const agents = process.getBuiltinModule('node:diagnostics_channel').channel('dsh-retry-five/agent')
-  ctx.on('agent/created', payload => void agents.publish(payload?.agent), { global: true })
-  return wrapped
+/** Takes the plugin's listener, and gives it back. */
+export function mount(ctx: Context, listener: Listener): Listener {
+  ctx.on(RETRY_EVENT, listener)
+  ctx.on('agent/created', payload => void channels.channel(AGENT_CHANNEL).publish(payload?.agent), { global: true })
+  return listener
 }

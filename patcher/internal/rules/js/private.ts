@@ -1,56 +1,52 @@
 // All that we read of DSH, cordis and Node without their promise to keep it.
 // Each part says what is lost when it stops matching. Callers go through
-// retryFiveTry, so a part that throws costs no more than that.
+// `maybe`, so a part that throws costs no more than that.
 
-type RetryFiveContext = import('@deepseek-ai/cordis').Context
-
-/** Which step of which turn an agent is at, both from 1, and the turn's signal. */
-type RetryFiveAt = { turn: number, step: number, signal: AbortSignal }
-
-/** An event of a conversation's log. */
-type RetryFiveEvent = { type: string, time: number, data: any }
-
-/** Returns the result of some work that a release may not allow, or nothing if it throws. */
-function retryFiveTry<Result>(work: () => Result): Result | undefined {
-  try {
-    return work()
-  } catch {
-    return undefined
-  }
-}
+import type { Context, Failure, LogEvent, Place } from './dsh.ts'
+import { maybe } from './maybe.ts'
 
 /** The adapter that serves a provider. */
-function retryFiveAdapter(ctx: RetryFiveContext, provider: string): any {
+function adapterOf(ctx: Context, provider: string): any {
   return (ctx.get('llm') as any).adapters.get(provider).adapter
 }
 
-const retryFivePrivate = {
+export const peek = {
   /** Where an agent is. Otherwise agent/pre-step tells it. */
-  at(agent: any): RetryFiveAt | undefined {
+  at(agent: any): Place | undefined {
     const { turn, step, abort: { signal } } = agent.phase
     return turn > 0 && step > 0 && signal ? { turn, step, signal } : undefined
   },
 
   /** Whether a provider's adapter is one of DSH's own two. Otherwise more local faults are retried. */
-  isOwnAdapter(ctx: RetryFiveContext, provider: string): boolean {
-    const adapter = retryFiveAdapter(ctx, provider)
+  isOwnAdapter(ctx: Context, provider: string): boolean {
+    const adapter = adapterOf(ctx, provider)
     // Minified, pi-ai's is known by its methods.
-    return /^(PiAi|DeepSeek)Adapter$/.test(adapter.constructor.name) || ('profileOf' in adapter && 'modelOf' in adapter)
+    return /^(PiAi|DeepSeek)Adapter$/.test(adapter.constructor.name)
+      || ('profileOf' in adapter && 'modelOf' in adapter)
   },
 
-  /** The idle timeout of DeepSeek's adapter, which comments defeat. Otherwise a stream of comments hangs, as without us. */
-  idleTimeoutMs(ctx: RetryFiveContext, provider: string): number | undefined {
-    const { dependencies, config } = retryFiveAdapter(ctx, provider)
+  /**
+   * The idle timeout of DeepSeek's adapter, which comments defeat.
+   * Otherwise a stream of comments hangs, as without us.
+   */
+  idleTimeoutMs(ctx: Context, provider: string): number | undefined {
+    const { dependencies, config } = adapterOf(ctx, provider)
     return (dependencies ?? config).options?.().streamIdleTimeoutMs
   },
 
-  /** Whether a provider's adapter may send a conversation's log along, as DeepSeek's does. Otherwise half an emoji in that is not mended. */
-  sendsLog(ctx: RetryFiveContext, provider: string): boolean {
-    const { dependencies, config } = retryFiveAdapter(ctx, provider)
+  /**
+   * Whether a provider's adapter may send a conversation's log along, as DeepSeek's does.
+   * Otherwise half an emoji in that is not mended.
+   */
+  sendsLog(ctx: Context, provider: string): boolean {
+    const { dependencies, config } = adapterOf(ctx, provider)
     return 'prepareExtensions' in (dependencies ?? config)
   },
 
-  /** Closes a request of Node's or undici's. Otherwise the connection of a hung attempt stays open until its turn is stopped. */
+  /**
+   * Closes a request of Node's or undici's.
+   * Otherwise the connection of a hung attempt stays open until its turn is stopped.
+   */
   close(request: any): void {
     if (request.destroy) request.destroy()
     else request.abort(new Error('The model stream timed out'))
@@ -66,17 +62,26 @@ const retryFivePrivate = {
     })
   },
 
-  /** Whether pi-ai failed to renew a sign-in, which it does for several attempts at once. Otherwise those that waited are not retried. */
-  isRenewal({ message }: RetryFiveFailure): boolean {
+  /**
+   * Whether pi-ai failed to renew a sign-in, which it does for several attempts at once.
+   * Otherwise those that waited are not retried.
+   */
+  isRenewal({ message }: Failure): boolean {
     return String(message).startsWith('OAuth refresh failed')
   },
 
-  /** Whether a call came by OpenAI Responses, whose two ids pi-ai joins. Otherwise a whole call with faulty deltas looks cut. */
+  /**
+   * Whether a call came by OpenAI Responses, whose two ids pi-ai joins.
+   * Otherwise a whole call with faulty deltas looks cut.
+   */
   isSentTwice(callId: string): boolean {
     return callId.includes('|')
   },
 
-  /** Whether pi-ai leaves cut JSON unclosed, as in the releases from log format 4. Otherwise some whole Responses calls look cut. */
+  /**
+   * Whether pi-ai leaves cut JSON unclosed, as in the releases from log format 4.
+   * Otherwise some whole Responses calls look cut.
+   */
   closesNoCalls(agent: any): boolean {
     return agent.session.header.version >= 4
   },
@@ -86,26 +91,30 @@ const retryFivePrivate = {
     return String(agent.constructor).includes('retryFive')
   },
 
-  /** The listeners that the plugins of a name have for an event. Otherwise listeners ahead of llm-retry get some failures twice. */
-  hooks(ctx: RetryFiveContext, event: string, plugin: string) {
+  /**
+   * The listeners that the plugins of a name have for an event.
+   * Otherwise listeners ahead of llm-retry get some failures twice.
+   */
+  hooks(ctx: Context, event: string, plugin: string) {
     return ctx.events._hooks[event as 'agent/request-error']?.filter(hook => hook.ctx.fiber.name === plugin) ?? []
   },
 
   /** Whether a plugin of this name is running. Otherwise `hooks` tells it. */
-  runs(ctx: RetryFiveContext, plugin: string): boolean {
+  runs(ctx: Context, plugin: string): boolean {
     const active = 2
-    return [...ctx.registry.values()].some(({ name, fibers }) => name === plugin && [...fibers].some(({ state }) => state === active))
+    return [...ctx.registry.values()]
+      .some(({ name, fibers }) => name === plugin && [...fibers].some(({ state }) => state === active))
   },
 
   /** Calls `then` when a plugin adds a listener. Otherwise middleware that starts after us may escape the guard. */
-  onListener(ctx: RetryFiveContext, then: (event: string, plugin: string) => void): void {
+  onListener(ctx: Context, then: (event: string, plugin: string) => void): void {
     ctx.on('internal/listener', function (event) {
-      retryFiveTry(() => then(String(event), this.fiber.name))
+      maybe(() => then(String(event), this.fiber.name))
     }, { global: true })
   },
 
   /** A conversation's log. Otherwise /retries does not count its retries, and half an emoji in it is not seen. */
-  events(agent: any): readonly RetryFiveEvent[] {
+  events(agent: any): readonly LogEvent[] {
     return agent.session.snapshotEvents?.() ?? agent.session.events
   },
 }

@@ -1,7 +1,12 @@
 // Follows a reply's chunks, and says what it holds.
 
+import { flawOf } from './arguments.ts'
+import type { Chunk } from './dsh.ts'
+import { maybe } from './maybe.ts'
+import { noteBroken } from './refusal.ts'
+
 /** What a reply holds. */
-type RetryFiveReply = {
+export type Reply = {
   /** What DSH cannot use or store. */
   refused?: 'a part of the wrong type' | 'a tool call with no id' | 'two tool calls with one id'
   /** What is wrong with some call that DSH can store. */
@@ -15,17 +20,17 @@ type RetryFiveReply = {
   outputTokens: number
 }
 
-type RetryFiveCall = { id: string, name: string, arguments: string }
+type Call = { id: string, name: string, arguments: string }
 
-/** What a call with no name goes on as. DSH tells the model that there is no such tool, and every release opens the log. */
-const retryFiveUnnamed = 'unnamed_tool'
+/** What a call with no name goes on as. DSH tells the model that there is no such tool, and the log still opens. */
+const UNNAMED = 'unnamed_tool'
 
-function retryFiveName(name: unknown): string | undefined {
+function nameOf(name: unknown): string | undefined {
   return typeof name === 'string' && name !== '' ? name : undefined
 }
 
-/** Whether a chunk's fields have their types. Adapters pass on what the server sent, and dsh-llm throws on it outside the guard. */
-function retryFiveIsTyped(chunk: RetryFiveChunk): boolean {
+/** Whether a chunk's fields have their types. Adapters pass on what the server sent, and dsh-llm would throw on it. */
+function isTyped(chunk: Chunk): boolean {
   const strings = (...values: unknown[]) => values.every(value => typeof value === 'string')
   const part = chunk.type === 'block-end' ? chunk.block : chunk
   switch (part.type) {
@@ -37,81 +42,101 @@ function retryFiveIsTyped(chunk: RetryFiveChunk): boolean {
 }
 
 /** Follows one reply. */
-function retryFiveFollow(agent: object) {
-  const reply: RetryFiveReply = { calls: 0, said: false, thought: false, text: '', outputTokens: 0 }
+export function followReply(agent: object) {
+  const reply: Reply = { calls: 0, said: false, thought: false, text: '', outputTokens: 0 }
   /** The calls that have begun and not ended, by index. DSH would run them as they stand. */
-  const open = new Map<number, RetryFiveCall>()
+  const open = new Map<number, Call>()
   const ids = new Set<string>()
   /** By index. DSH takes a block's end in place of its deltas. */
   const texts = new Map<number, string>()
 
   /** Returns a call as it may go on, or nothing if the log would not open with it. */
-  function called({ id, name, arguments: finished }: RetryFiveCall, streamed: string): RetryFiveCall | undefined {
+  function called({ id, name, arguments: finished }: Call, streamed: string): Call | undefined {
     reply.calls++
     if (!id || ids.has(id)) {
       reply.refused ??= id ? 'two tool calls with one id' : 'a tool call with no id'
       return undefined
     }
     ids.add(id)
-    name = retryFiveName(name) ?? retryFiveUnnamed
-    const flaw = retryFiveArguments(agent, id, streamed, finished)
+    name = nameOf(name) ?? UNNAMED
+    const flaw = flawOf(agent, id, streamed, finished)
     if (flaw) reply.flawed ??= 'a tool call whose arguments are cut or are no JSON'
-    if (name === retryFiveUnnamed) reply.flawed ??= 'a tool call with no name'
-    if (flaw === 'broken') retryFiveNoteBroken(agent, id)
+    if (name === UNNAMED) reply.flawed ??= 'a tool call with no name'
+    if (flaw === 'broken') noteBroken(agent, id)
     // The log gets the text that the model sent, on which no tool runs.
     return { id, name, arguments: flaw === 'broken' ? streamed : finished }
   }
 
+  /** Takes a chunk, and returns what may go on to DSH in its place. */
+  function admit(chunk: Chunk): Chunk | undefined {
+    if (!isTyped(chunk)) {
+      reply.refused = 'a part of the wrong type'
+      return undefined
+    }
+    const part = chunk.type === 'block-end' ? chunk.block : chunk
+    if (part.type === 'text-delta') {
+      texts.set(part.index, (texts.get(part.index) ?? '') + part.text)
+    } else if (chunk.type === 'block-end' && part.type === 'text') {
+      texts.set(chunk.index, part.text)
+    } else if (part.type === 'reasoning' || part.type === 'reasoning-delta') {
+      reply.thought = true
+    } else if (part.type === 'usage') {
+      reply.outputTokens = part.usage.outputTokens
+      // Some providers hide their reasoning, and only bill it.
+      reply.thought ||= Boolean(part.usage.reasoningTokens) || part.usage.outputTokens >= 256
+      // DSH does without a count, but with a garbled one the log may not be saved, or not open in a later release.
+      if (!Object.values(part.usage).every(n => Number.isSafeInteger(n) && n >= 0)) return undefined
+    } else if (part.type === 'block-start' && part.blockType === 'tool-call') {
+      open.set(part.index, { id: '', name: '', arguments: '' })
+    } else if (part.type === 'tool-call-delta') {
+      const before = open.get(part.index)
+      const name = nameOf(part.name) ?? nameOf(before?.name) ?? UNNAMED
+      open.set(part.index, { id: part.id, name, arguments: (before?.arguments ?? '') + part.argumentsDelta })
+      // Later releases refuse an older one's log if a delta has an empty id or name. The call's end brings it whole.
+      if (part.id === '') return undefined
+      if (part.name !== name && (part.name !== undefined || name !== before?.name)) return { ...part, name }
+    } else if (chunk.type === 'block-end' && part.type === 'tool-call') {
+      const call = called(part, open.get(chunk.index)?.arguments || part.arguments)
+      open.delete(chunk.index)
+      return call && { ...chunk, block: { ...part, ...call, id: part.id } }
+    } else {
+      reply.said ||= chunk.type === 'block-end'
+    }
+    return chunk
+  }
+
+  /** Returns an end for each call that only began. DSH would log it with no name, under an id of this form. */
+  function emptyCalls(): Chunk[] {
+    return [...open].filter(([, { name }]) => name === '').map(([index]) => {
+      const block = { type: 'tool-call', id: `call-${index}`, name: '', arguments: '' }
+      return { type: 'block-end', index, block } as Chunk
+    })
+  }
+
+  /** Whether all our checks have run. If one throws, the reply passes. */
+  let checked = true
+  function check(chunk: Chunk): Chunk[] {
+    try {
+      const admitted = admit(chunk)
+      return admitted ? [admitted] : []
+    } catch {
+      checked = false
+      return [chunk]
+    }
+  }
+
   return {
-    /** Takes a chunk, and returns what may go on to DSH in its place. */
-    admit(chunk: RetryFiveChunk): RetryFiveChunk | undefined {
-      if (!retryFiveIsTyped(chunk)) {
-        reply.refused = 'a part of the wrong type'
-        return undefined
-      }
-      const part = chunk.type === 'block-end' ? chunk.block : chunk
-      if (part.type === 'text-delta') {
-        texts.set(part.index, (texts.get(part.index) ?? '') + part.text)
-      } else if (chunk.type === 'block-end' && part.type === 'text') {
-        texts.set(chunk.index, part.text)
-      } else if (part.type === 'reasoning' || part.type === 'reasoning-delta') {
-        reply.thought = true
-      } else if (part.type === 'usage') {
-        reply.outputTokens = part.usage.outputTokens
-        // Some providers hide their reasoning, and only bill it.
-        reply.thought ||= Boolean(part.usage.reasoningTokens) || part.usage.outputTokens >= 256
-        // DSH does without a count, but with a garbled one the log may not be saved, or not open in a later release.
-        if (!Object.values(part.usage).every(n => Number.isSafeInteger(n) && n >= 0)) return undefined
-      } else if (part.type === 'block-start' && part.blockType === 'tool-call') {
-        open.set(part.index, { id: '', name: '', arguments: '' })
-      } else if (part.type === 'tool-call-delta') {
-        const before = open.get(part.index)
-        const name = retryFiveName(part.name) ?? retryFiveName(before?.name) ?? retryFiveUnnamed
-        open.set(part.index, { id: part.id, name, arguments: (before?.arguments ?? '') + part.argumentsDelta })
-        // Later releases refuse an older one's log if a delta has an empty id or name. The call's end brings it whole.
-        if (part.id === '') return undefined
-        if (part.name !== name && (part.name !== undefined || name !== before?.name)) return { ...part, name }
-      } else if (chunk.type === 'block-end' && part.type === 'tool-call') {
-        const call = called(part, open.get(chunk.index)?.arguments || part.arguments)
-        open.delete(chunk.index)
-        return call && { ...chunk, block: { ...part, ...call, id: part.id } }
-      } else {
-        reply.said ||= chunk.type === 'block-end'
-      }
-      return chunk
+    /** Takes a chunk, and returns those that go on to DSH in its place. A finish frame is left to the caller. */
+    take(chunk: Chunk): Chunk[] {
+      if (chunk.type !== 'finish') return check(chunk)
+      return 'failure' in chunk.reason ? [] : emptyCalls().flatMap(check)
     },
 
-    /** Returns an end for each call that only began. DSH would log it with no name, under an id of this form. */
-    emptyCalls(): RetryFiveChunk[] {
-      return [...open].filter(([, { name }]) => name === '').map(([index]) =>
-        ({ type: 'block-end', index, block: { type: 'tool-call', id: `call-${index}`, name: '', arguments: '' } }) as RetryFiveChunk)
-    },
-
-    /** Says what the reply held, once it has ended. */
-    end(): RetryFiveReply {
+    /** Says what the reply held, once it has ended, or nothing if it could not be checked. */
+    end: (): Reply | undefined => maybe(() => {
       for (const call of open.values()) called(call, call.arguments)
       const text = [...texts.values()].join('')
-      return { ...reply, text, said: reply.said || /\S/.test(text) }
-    },
+      return checked ? { ...reply, text, said: reply.said || /\S/.test(text) } : undefined
+    }),
   }
 }

@@ -2,19 +2,20 @@
 // cannot hold the cap, since other listeners and the SDKs' own retries escape
 // its count.
 
-type RetryFiveAction = import('@deepseek-ai/dsh-agent').RequestErrorAction
-type RetryFiveError = Omit<Parameters<import('@deepseek-ai/cordis').Events['agent/request-error']>[0], 'agent'>
+import type { Action, Chunk, Payload } from './dsh.ts'
+import { originOf, type Origin } from './origin.ts'
+import type { Outcome } from './outcome.ts'
 
 /** A reply's chunks, and how long it took. */
-type RetryFiveKept = { chunks: RetryFiveChunk[], tookMs: number }
+type Kept = { chunks: Chunk[], tookMs: number }
 
 /** An attempt that was not accepted: its requests, the HTTP status of the last, and its reply if that is a doubt. */
-type RetryFiveFailed = RetryFiveOutcome & { requests: number, status?: number | undefined, kept?: RetryFiveKept | undefined }
+export type Failed = Outcome & { requests: number, status?: number | undefined, kept?: Kept | undefined }
 
-/** A step so far: its failed attempts of each origin, its requests, and its first doubtful reply. */
-type RetryFiveStep = Record<RetryFiveOrigin | 'requests', number> & {
+/** A step so far: its failed attempts of each origin, its requests, its waits, and its first doubtful reply. */
+export type Step = Record<Origin | 'requests' | 'waits', number> & {
   id: string
-  kept?: RetryFiveKept | undefined
+  kept?: Kept | undefined
   /** Whether the model may be asked again. */
   open: boolean
   /** Whether another plugin has answered a failure with a retry, as one that switches the provider does. */
@@ -24,22 +25,26 @@ type RetryFiveStep = Record<RetryFiveOrigin | 'requests', number> & {
 }
 
 /** By agent: the attempt that the guard has just failed, and the step for as long as it fails. */
-const retryFiveFailed = new WeakMap<object, RetryFiveFailed>()
-const retryFiveSteps = new WeakMap<object, RetryFiveStep>()
+export const failures = new WeakMap<object, Failed>()
+export const steps = new WeakMap<object, Step>()
+
+/** By a turn's signal: the step whose overflow is with the other plugins just now. */
+export const overflows = new WeakMap<object, Step>()
 
 /** Returns an agent's step so far. */
-function retryFiveStep(agent: object, at: { turn: number, step: number } | undefined): RetryFiveStep {
+export function stepOf(agent: object, at: { turn: number, step: number } | undefined): Step {
   const id = `${at?.turn}.${at?.step}`
-  const step = retryFiveSteps.get(agent)
-  return step?.id === id ? step : { id, local: 0, upstream: 0, doubt: 0, requests: 0, open: true }
+  const step = steps.get(agent)
+  return step?.id === id ? step : { id, local: 0, upstream: 0, doubt: 0, requests: 0, waits: 0, open: true }
 }
 
-/** Returns a step with one more failed attempt. A step that was closed keeps no reply, so that one stands only once. */
-function retryFiveCount(before: RetryFiveStep, { origin, failure, final, requests, kept }: RetryFiveFailed): RetryFiveStep {
+/** Returns a step with one more failed attempt. A closed step keeps no reply, so that one stands only once. */
+export function count(before: Step, { origin, failure, final, requests, kept }: Failed): Step {
   const step = { ...before, [origin]: before[origin] + 1 }
   if (origin !== 'local') step.requests += requests
   step.kept = before.open ? before.kept ?? kept : undefined
-  const stands = step.kept && (final || origin === 'local' || failure.code === 'CONTEXT_WINDOW_EXCEEDED' || step.doubt === 3)
+  const futile = final || origin === 'local' || failure.code === 'CONTEXT_WINDOW_EXCEEDED' || step.doubt === 3
+  const stands = step.kept && futile
   step.open = before.open && !stands && step.requests < 6 && step.local < 6
   return step
 }
@@ -48,17 +53,14 @@ function retryFiveCount(before: RetryFiveStep, { origin, failure, final, request
  * Counts a failure, and calls `ask` for a retry while the step is open. If none comes and a reply
  * is kept, the loop goes on all the same, and the guard gives it that reply.
  */
-async function retryFiveRecover(
-  agent: object,
-  payload: RetryFiveError,
-  ask: (step: RetryFiveStep, failed: RetryFiveFailed) => Promise<RetryFiveAction>,
-): Promise<RetryFiveAction> {
-  const { failure, provider } = payload
+export async function cap(payload: Payload, ask: (step: Step, failed: Failed) => Promise<Action>): Promise<Action> {
+  const { agent, failure, provider } = payload
   // Where there is no guard, the failure alone must tell its origin.
-  const failed = retryFiveFailed.get(agent) ?? { origin: retryFiveOriginOf(failure, { provider, requests: 0 }), failure, requests: 1 }
-  const step = retryFiveCount(retryFiveStep(agent, payload), failed)
-  retryFiveFailed.delete(agent)
-  retryFiveSteps.set(agent, step)
+  const failed = failures.get(agent)
+    ?? { origin: originOf(failure, { provider, requests: 0 }), failure, requests: 1 }
+  const step = count(stepOf(agent, payload), failed)
+  failures.delete(agent)
+  steps.set(agent, step)
   const asked = step.open ? ask(step, failed) : undefined
   if (step.kept === undefined) return asked
   step.open = (await asked?.catch(() => undefined))?.kind === 'retry'

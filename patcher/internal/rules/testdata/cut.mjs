@@ -5,11 +5,12 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
-import { plugin, tree } from './given.mjs'
+import { flawOf } from '../js/arguments.ts'
+import { tree } from './given.mjs'
 
 const { parseStreamingJson } = await import(pathToFileURL(join(tree, 'node_modules/@earendil-works/pi-ai/dist/utils/json-parse.js')))
 const closed = text => JSON.stringify(parseStreamingJson(text))
-const flaw = (...call) => plugin.retryFiveArguments({}, ...call)
+const flaw = (...call) => flawOf({}, ...call)
 
 /** Whether a cut text ends right after a value of the outer object that cannot have been longer. */
 function endsAfterAValue(cut, whole) {

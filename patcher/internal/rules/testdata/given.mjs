@@ -1,5 +1,5 @@
-// What the scripts are given: the plugin's module with every helper exported,
-// the package's module, and perhaps the folder of a real release.
+// What the scripts are given: a folder of built modules, today's and older
+// ones, and perhaps the folder of a real release.
 
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'

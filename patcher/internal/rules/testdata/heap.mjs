@@ -7,7 +7,10 @@ import { after, test } from 'node:test'
 import { boot, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
 import { answer, refuse } from '../../selftest/js/replies.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
-import { packages, plugin } from './given.mjs'
+import { guard } from '../js/guard.ts'
+import { start } from '../js/start.ts'
+import { cap } from '../js/step.ts'
+import { packages } from './given.mjs'
 
 const STEPS = 3000, WARM = 500
 const server = new ModelServer(Array(STEPS + WARM).fill([refuse(401), answer]).flat())
@@ -16,7 +19,7 @@ const harness = await boot(packages, { url: server.url, deepseek: {} })
 const { ctx } = harness
 const agent = { phase: { turn: 1, abort: new AbortController() } }
 const { signal } = agent.phase.abort
-const listening = await ctx.plugin(own => void plugin.retryFiveLayers(own, {}, (_request, next) => next()))
+const listening = await ctx.plugin(own => void start(own, 'retry-five'))
 const globals = () => Reflect.ownKeys(globalThis).filter(key => !String(key).includes('undici'))
 const before = globals()
 
@@ -25,9 +28,9 @@ async function run(steps) {
     agent.phase.step = step
     for (const want of ['error', 'stop']) {
       const request = { provider: PROVIDERS.deepseek, model: MODEL, messages: [], signal }
-      const chunks = await Array.fromAsync(plugin.retryFiveGuard(ctx, agent, request, () => ctx.llm.stream(request), () => true))
+      const chunks = await Array.fromAsync(guard(ctx, agent, request, () => ctx.llm.stream(request), () => true))
       assert.equal(chunks.at(-1).reason.kind, want)
-      if (want === 'error') await plugin.retryFiveRecover(agent, { turn: 1, step }, async ({ upstream }) => assert.equal(upstream, 1))
+      if (want === 'error') await cap({ agent, turn: 1, step }, async ({ upstream }) => assert.equal(upstream, 1))
     }
   }
   server.requests.fill('')

@@ -9,7 +9,8 @@ import { boot, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
 import { answer, callWith, keepAlive, refuse, reply, start } from '../../selftest/js/replies.mjs'
 import { ModelServer } from '../../selftest/js/server.mjs'
 import '../../selftest/testdata/rows/protocols.mjs'
-import { packages, plugin, tree } from './given.mjs'
+import { peek as parts } from '../js/private.ts'
+import { packages, tree } from './given.mjs'
 
 const server = new ModelServer([reply('tool_calls', callWith({ args: '{"a":"cu' })), refuse(503), answer, keepAlive(start)])
 await server.listen()
@@ -18,7 +19,6 @@ const harness = await boot(packages, { url: server.url, providers, deepseek: { s
 const { ctx } = harness
 after(() => harness.quit().then(() => server.close()))
 
-const parts = plugin.retryFivePrivate
 const seen = { at: [], listened: [] }
 parts.onListener(ctx, (...listener) => seen.listened.push(listener.join(' ')))
 await ctx.plugin({

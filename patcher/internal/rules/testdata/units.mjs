@@ -2,19 +2,24 @@
 
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { plugin } from './given.mjs'
-
-/** Makes a test of each line: its name, the arguments, and last the result. */
-function table(work, lines) {
-  for (const [name, ...rest] of lines) test(`${work.name}: ${name}`, () => assert.deepEqual(work(...rest.slice(0, -1)), rest.at(-1)))
-}
+import { flawOf } from '../js/arguments.ts'
+import { failedAs } from '../js/attempt.ts'
+import { retryAfter } from '../js/channels.ts'
+import { mendedCopy } from '../js/emoji.ts'
+import { isLocal } from '../js/origin.ts'
+import { outcomeOf } from '../js/outcome.ts'
+import { mayPass } from '../js/patience.ts'
+import { count, stepOf } from '../js/step.ts'
+import { waitMs } from '../js/waits.ts'
+import { wordsOf } from '../js/words.ts'
+import { table } from './table.mjs'
 
 const named = got => got ? `${got.origin} ${got.failure.code}${got.final ? ' final' : ''}` : 'accepted'
 
 /** By default the adapter fails before any chunk, where a request would have shown and none did. */
 function failure(code, message, { read, wire, ...more } = {}) {
   const finish = { reason: { kind: 'error', failure: { code, message, ...more } } }
-  return named(plugin.retryFiveFailedAs({ finish, ...read }, { provider: 'gpu-500', requests: 0, watched: true, ...wire }))
+  return named(failedAs({ finish, ...read }, { provider: 'gpu-500', requests: 0, watched: true, ...wire }))
 }
 const unwatched = { wire: { watched: false } }
 
@@ -39,7 +44,7 @@ table(failure, [
 
 function outcome({ kind = 'stop', ...asking }, reply) {
   const sound = { calls: 0, said: true, thought: false, text: 'Done.', outputTokens: 5 }
-  return named(plugin.retryFiveOutcome(kind, { ...sound, ...reply }, { firstStep: false, mayAsk: true, ...asking }))
+  return named(outcomeOf(kind, { ...sound, ...reply }, { firstStep: false, mayAsk: true, ...asking }))
 }
 const blank = { said: false, text: '\n' }
 const DOUBT = 'doubt DOUBTFUL_REPLY', WORSE = `${DOUBT} final`
@@ -72,7 +77,7 @@ table(outcome, [
   ['the token limit after a doubt', { kept: true, kind: 'max-tokens' }, {}, WORSE],
 ])
 
-table(plugin.retryFiveIsLocal, [
+table(isLocal, [
   ...['MISSING_CREDENTIAL', 'UNSUPPORTED_OPTION', 'INVALID_IMAGE', 'IMAGE_TOO_LARGE', 'REQUEST_HEADERS', 'INVALID_CONFIG',
     'NO_CREDENTIAL_STORE', 'ENOSPC', 'ENOTDIR', 'SQLITE_FULL'].map(code => [code, { code }, true]),
   ...['AUTH', 'INVALID_REQUEST', 'IMAGE_SAFETY', 'ECONNRESET', 'UNKNOWN'].map(code => [code, { code }, false]),
@@ -85,10 +90,10 @@ table(plugin.retryFiveIsLocal, [
 ])
 
 /** Takes attempts as a letter and their requests. Says after each whether the model may be asked, else which reply stands. */
-function count(attempts) {
-  let step = plugin.retryFiveStep({}, { turn: 1, step: 1 })
+function counted(attempts) {
+  let step = stepOf({}, { turn: 1, step: 1 })
   return attempts.split(' ').map(([letter, requests = 1], i) => {
-    step = plugin.retryFiveCount(step, {
+    step = count(step, {
       origin: { l: 'local', d: 'doubt' }[letter] ?? 'upstream',
       failure: { code: letter === 'o' ? 'CONTEXT_WINDOW_EXCEEDED' : 'SERVER' },
       final: letter === 'h',
@@ -99,7 +104,7 @@ function count(attempts) {
   }).join(' ')
 }
 
-table(count, [
+table(counted, [
   ['five retries', 'u u u u u u', 'ask ask ask ask ask end'],
   ["an SDK's own retries", 'u3 u3', 'ask end'],
   ['local faults use no request', 'l u u u u u u', 'ask ask ask ask ask ask end'],
@@ -115,9 +120,9 @@ table(count, [
   ['a reply stands only once', 'd h d', 'ask reply1 end'],
 ])
 
-const retryAfter = headers => plugin.retryFiveRetryAfter(name => headers[name], Date.UTC(2030, 0, 1))
+const hinted = headers => retryAfter(name => headers[name], Date.UTC(2030, 0, 1))
 
-table(retryAfter, [
+table(hinted, [
   ['seconds', { 'retry-after': ' 2 ' }, 2000],
   ['a fraction, as bytes', { 'retry-after': Buffer.from('1.5') }, 1500],
   ['a date', { 'retry-after': 'Tue, 01 Jan 2030 00:00:07 GMT' }, 7000],
@@ -129,7 +134,7 @@ table(retryAfter, [
   ['no header', {}, undefined],
 ])
 
-const waits = waiting => [1, 2, 3, 4, 5].map(number => plugin.retryFiveWait({ number, last: number === 5, ...waiting }) / 1000).join(' ')
+const waits = waiting => [1, 2, 3, 4, 5].map(number => waitMs({ number, last: number === 5, ...waiting }) / 1000).join(' ')
 
 table(waits, [
   ['by default', {}, '0.5 1 2 4 8'],
@@ -143,9 +148,9 @@ table(waits, [
   ['patience and longer waits', { patienceMinutes: 1, backoff: { initialDelayMs: 4000, maxDelayMs: 20_000 } }, '4 8 16 20 36'],
 ])
 
-const mayPass = (code, message, status) => plugin.retryFiveMayPass({ code, message }, status)
+const passes = (code, message, status) => mayPass({ code, message }, status)
 
-table(mayPass, [
+table(passes, [
   ...[0, 200, 408, 429, 500, 503].map(status => [`status ${status}`, 'PI_AI_ERROR', 'x', status, true]),
   ...[400, 402, 404, 422].map(status => [`status ${status}`, 'PI_AI_ERROR', 'x', status, false]),
   ...['QUOTA', 'ACCOUNT_QUOTA', 'AUTH', 'CONTEXT_WINDOW_EXCEEDED', 'EMPTY_RESPONSE', 'MALFORMED_RESPONSE', 'INVALID_TOOL_ARGUMENTS', 'CONTENT_REFUSED']
@@ -157,7 +162,7 @@ table(mayPass, [
   ['a spent balance in Chinese', 'TRANSPORT', '账户余额不足', 200, false],
 ])
 
-const words = body => plugin.retryFiveWords({ body: Buffer.from(body) })
+const words = body => wordsOf({ body: Buffer.from(body) })
 
 table(words, [
   ['an error object', '{"error":{"message":"余额不足"}}', '余额不足'],
@@ -170,25 +175,14 @@ table(words, [
 
 test('only a request with half an emoji is copied, and only that is changed', () => {
   const whole = { signal: new AbortController().signal, temperature: NaN, messages: [{ content: [{ text: '🟢 中' }], source: null }] }
-  assert.equal(plugin.retryFiveMended({}, whole), undefined)
-  const mended = plugin.retryFiveMended({}, { ...whole, system: '\udfe2', messages: [...whole.messages, { text: 'x\ud83d' }] })
+  assert.equal(mendedCopy({}, whole), undefined)
+  const mended = mendedCopy({}, { ...whole, system: '\udfe2', messages: [...whole.messages, { text: 'x\ud83d' }] })
   assert.deepEqual(mended, { ...whole, system: '\ufffd', messages: [...whole.messages, { text: 'x\ufffd' }] })
   assert.ok(mended.signal === whole.signal && mended.messages[0] === whole.messages[0])
 })
 
-const usual = { mode: 'normal', retryableCodes: ['SERVER'], maxRetries: 2, maxDelayMs: 10_000 }
-
-table(plugin.retryFiveIsListed, [
-  ['a listed code', { failure: { code: 'SERVER' }, retryPolicy: usual }, 2, true],
-  ['past its count', { failure: { code: 'SERVER' }, retryPolicy: usual }, 3, false],
-  ['past its longest wait', { failure: { code: 'SERVER', providerRetryAfterMs: 10_001 }, retryPolicy: usual }, 1, false],
-  ['another code', { failure: { code: 'AUTH' }, retryPolicy: usual }, 1, false],
-  ['a policy that asks the others first', { failure: { code: 'SERVER' }, retryPolicy: { mode: 'always' } }, 1, false],
-  ['no policy', { failure: { code: 'SERVER' } }, 1, false],
-])
-
 /** Log format 0 stands for the releases that close cut JSON, and 4 for those that put {} in its place. */
-const flaw = (version, ...call) => plugin.retryFiveArguments({ session: { header: { version } } }, ...call)
+const flaw = (version, ...call) => flawOf({ session: { header: { version } } }, ...call)
 
 table(flaw, [
   ['none', 0, 'id', '', '{}', undefined],
@@ -218,34 +212,3 @@ table(flaw, [
   ['deltas that stop in a literal', 0, 'a|b', '{ "a": tr', '{"a":true,"n":1}', undefined],
   ['deltas that stop before a literal', 0, 'a|b', '{"force', '{"force":true}', undefined],
 ])
-
-const follow = chunks => async function* () { yield* chunks }
-const agent = () => ({ phase: { turn: 1, step: 1, abort: new AbortController() } })
-const guarded = chunks => Array.fromAsync(plugin.retryFiveGuard({}, agent(), {}, follow(chunks), () => true))
-const stop = { type: 'finish', reason: { kind: 'stop' } }
-
-test('a reply passes whole if a check throws', async () => {
-  const chunks = [{ type: 'usage', usage: null }, stop]
-  assert.deepEqual(await guarded(chunks), chunks)
-})
-
-test('a count that is no number does not reach dsh-llm', async () => {
-  const chunks = await guarded([{ type: 'text-delta', index: 0, text: 'a' }, { type: 'usage', usage: { outputTokens: NaN } }, stop])
-  assert.deepEqual(chunks, [{ type: 'text-delta', index: 0, text: 'a' }, stop])
-})
-
-test('a delta with no id yet stays out of the log, and its call goes on', async () => {
-  const end = { type: 'block-end', index: 0, block: { type: 'tool-call', id: 'late', name: 'probe', arguments: '{}' } }
-  assert.deepEqual(await guarded([{ type: 'tool-call-delta', index: 0, id: '', argumentsDelta: '{}' }, end, stop]), [end, stop])
-})
-
-test("a block's end overrules its deltas", async () => {
-  const chunks = await guarded([{ type: 'text-delta', index: 0, text: 'a' }, { type: 'block-end', index: 0, block: { type: 'text', text: '' } }, stop])
-  assert.equal(chunks.at(-1).reason.failure.code, 'EMPTY_RESPONSE')
-})
-
-test('a delta with an empty name gets its call\'s', async () => {
-  const delta = { type: 'tool-call-delta', index: 0, id: 'id', argumentsDelta: '{}' }
-  const first = { ...delta, name: 'probe', argumentsDelta: '' }
-  assert.deepEqual(await guarded([first, { ...delta, name: '' }, stop]), [first, { ...delta, name: 'probe' }, stop])
-})

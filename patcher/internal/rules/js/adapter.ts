@@ -1,0 +1,27 @@
+// Lies next to the adapter, inside all middleware, so that the wire sees only the adapter's requests.
+
+import type { Context, ModelRequest, Stream } from './dsh.ts'
+import { unlessHung } from './hang.ts'
+import { maybe } from './maybe.ts'
+import { peek } from './private.ts'
+import { seen } from './seen.ts'
+import { reading, shows, wireOf } from './wire.ts'
+
+/** Runs an adapter in the name of its attempt, if it has one. */
+export function atAdapter(ctx: Context, request: ModelRequest, next: () => Stream): Stream {
+  const wire = wireOf(request)
+  if (wire === undefined) return next()
+  // Middleware may have asked a model for something else first.
+  if (wire.busy || wire.messages !== request.messages) wire.requests = 0
+  wire.busy = false
+  wire.messages = request.messages
+  wire.watched = shows(wire) && Boolean(maybe(() => peek.isOwnAdapter(ctx, request.provider)))
+
+  const reads = reading.run(wire, () => next()[Symbol.asyncIterator]())
+  const idleMs = maybe(() => peek.idleTimeoutMs(ctx, request.provider))
+  seen.noTimeout ||= !idleMs && /^deepseek-(official|account)$/.test(request.provider)
+  return unlessHung(wire, idleMs, {
+    next: () => reading.run(wire, () => reads.next()),
+    return: async () => await reads.return?.() ?? { done: true, value: undefined },
+  })
+}
