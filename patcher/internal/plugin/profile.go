@@ -12,7 +12,7 @@ import (
 )
 
 // packageVersion is the version of the package that goes with this program.
-const packageVersion = "1.1.0"
+const packageVersion = "1.2.0"
 
 // Two files in a profile's folder.
 const (
