@@ -22,6 +22,10 @@ function maybe(work) {
 function adapterOf(ctx, provider) {
   return ctx.get("llm").adapters.get(provider).adapter;
 }
+function hidden(owner, name2) {
+  const key = Object.getOwnPropertySymbols(owner).find(({ description }) => description === name2);
+  return key && owner[key];
+}
 var peek = {
   at(agent) {
     const { turn, step, abort: { signal } } = agent.phase;
@@ -41,7 +45,12 @@ var peek = {
   },
   close(request) {
     if (request.destroy) request.destroy();
-    else request.abort(new Error("The model stream timed out"));
+    else request.abort(new Error("The request was given up"));
+  },
+  retire(socket) {
+    const session = hidden(socket, "http2Session");
+    const client = session && hidden(session, "client");
+    client?.emit("connectionError", hidden(client, "url"), [client], new Error("The connection may be dead"));
   },
   fetchShows() {
     return String(globalThis.fetch).includes("internal/deps/undici") && [1, 2].every((version) => {
@@ -143,6 +152,15 @@ function seeAnew() {
   Object.assign(seen, nothing());
 }
 
+function onStop(fetched) {
+  if (fetched) queueMicrotask(() => maybe(() => peek.close(fetched.request)));
+}
+function onFailure(fetched) {
+  if (fetched === void 0 || fetched.request.completed) return;
+  maybe(() => peek.close(fetched.request));
+  maybe(() => peek.retire(fetched.socket));
+}
+
 var wires = new Map([void 0, "compaction"].map((purpose) => [purpose, /* @__PURE__ */ new WeakMap()]));
 var reading = new (process.getBuiltinModule("node:async_hooks")).AsyncLocalStorage();
 var sockets = /* @__PURE__ */ new Set(["openai-codex"]);
@@ -151,10 +169,14 @@ function wireOf({ purpose, signal }) {
 }
 function watchWire({ provider, purpose, signal }) {
   const wire = { provider, requests: 0 };
+  const stop = () => onStop(wire.fetched);
   if (signal) wires.get(purpose)?.set(signal, wire);
-  return [wire, () => {
+  signal?.addEventListener("abort", stop);
+  return [wire, (finish) => {
     if (signal) wires.get(purpose)?.delete(signal);
-    wire.messages = wire.request = void 0;
+    signal?.removeEventListener("abort", stop);
+    if (!signal?.aborted && (!finish || "failure" in finish.reason)) onFailure(wire.fetched);
+    wire.messages = wire.request = wire.fetched = void 0;
   }];
 }
 function shows({ provider }) {
@@ -166,6 +188,7 @@ function atAdapter(ctx, request, next) {
   if (wire === void 0) return next();
   if (wire.busy || wire.messages !== request.messages) wire.requests = 0;
   wire.busy = false;
+  wire.code = void 0;
   wire.messages = request.messages;
   wire.watched = shows(wire) && Boolean(maybe(() => peek.isOwnAdapter(ctx, request.provider)));
   const reads = reading.run(wire, () => next()[Symbol.asyncIterator]());
@@ -182,16 +205,28 @@ var AGENT_CHANNEL = "dsh-retry-five/agent";
 var PROGRESS_CHANNEL = "dsh-retry-five";
 var channels = process.getBuiltinModule("node:diagnostics_channel");
 
-function hear(asked, chunk) {
+function hear(asked, { headers }, chunk) {
   if (!asked?.own || !asked.wire.body || asked.heard === chunk) return;
   asked.heard = chunk;
+  asked.wire.headers = headers;
   const short = asked.wire.body.length + chunk.length <= 4096;
   const body = short ? Buffer.concat([asked.wire.body, chunk]) : void 0;
   asked.wire.body = body && /^\s*(\{|$)/.test(body.toString()) ? body : void 0;
 }
-function wordsOf({ body }) {
+function keysOf(headers) {
+  return headers.filter((_, i) => i % 2 === 1 && /auth|key|token|secret/i.test(String(headers[i - 1]))).map((value) => String(value).trim().replace(/^(Bearer|Basic|Token) +/i, "")).filter((key) => key.length >= 8).sort((one, other) => other.length - one.length);
+}
+function wordsOf({ body, headers = [] }) {
   const { error, message, msg } = maybe(() => JSON.parse(new TextDecoder().decode(body))) ?? {};
-  return [error?.message, error, message, msg].find((words) => typeof words === "string" && words.trim() !== "");
+  const words = [error?.message, error, message, msg].find((text) => typeof text === "string" && text.trim() !== "");
+  return words && maybe(() => keysOf(headers).reduce((text, key) => text.replaceAll(key, "***"), words));
+}
+function codeOf(error) {
+  const { name: name2, code } = Object(error);
+  return /^[A-Z][A-Z\d_/]+$/.test(code) && name2 !== "AbortError" && name2 !== "TimeoutReason" ? code : void 0;
+}
+function withCode({ message }, { code }) {
+  return code && message && !String(message).includes(code) ? `${message} (${code})` : message;
 }
 
 var asking = /* @__PURE__ */ new WeakMap();
@@ -212,7 +247,12 @@ function onStart(request, method, path, upgrade) {
   const own = method === "POST" && models.test(String(path));
   wire.busy = own;
   wire.request = request;
+  if (own) wire.code = void 0;
   asking.set(request, { wire, own });
+}
+function onSend({ request, socket }) {
+  const asked = asking.get(request);
+  if (asked?.own) asked.wire.fetched = { request, socket };
 }
 function onAnswer(request, status = 0, headers = {}) {
   const asked = asking.get(request);
@@ -228,6 +268,11 @@ function onAnswer(request, status = 0, headers = {}) {
   const redirected = status >= 300 && status < 400;
   if (!redirected) wire.requests++;
 }
+function onError(request, error) {
+  onAnswer(request);
+  const asked = asking.get(request);
+  if (asked?.own && asked.wire.request === request && asked.wire.status === 0) asked.wire.code ??= codeOf(error);
+}
 function onProgress(progress) {
   const wire = reading.getStore();
   if (wire === void 0) return;
@@ -238,14 +283,16 @@ function listen(ctx) {
   const onResponse = ({ request, response }) => onAnswer(request, response.statusCode, response.headers);
   const listeners = {
     "undici:request:create": ({ request }) => onStart(request, request.method, request.path, request.upgrade),
+    "undici:client:sendHeaders": onSend,
     "undici:request:headers": onResponse,
-    "undici:request:bodyChunkReceived": ({ request, chunk }) => hear(asking.get(request), chunk),
-    "undici:request:error": ({ request }) => onAnswer(request),
+    "undici:request:bodyChunkReceived": ({ request, chunk }) => hear(asking.get(request), request, chunk),
+    "undici:request:error": ({ request, error }) => onError(request, error),
     "http.client.request.created": ({ request }) => onStart(request, request.method, request.path),
     "http.client.response.finish": onResponse,
-    "http.client.request.error": ({ request }) => onAnswer(request),
+    "http.client.request.error": ({ request, error }) => onError(request, error),
     "http2.client.stream.created": ({ stream, headers }) => onStart(stream, headers[":method"], headers[":path"]),
     "http2.client.stream.finish": ({ stream, headers }) => onAnswer(stream, headers[":status"], headers),
+    "http2.client.stream.error": ({ stream, error }) => onError(stream, error.cause ?? error),
     "http2.client.stream.close": ({ stream }) => onAnswer(stream),
     [PROGRESS_CHANNEL]: onProgress
   };
@@ -498,7 +545,7 @@ function failedAs(read, wire) {
     if (!read.begun && originOf(failure, wire) === "local") return { origin: "local", failure };
   }
   const code = failure.code === "UNKNOWN" ? "" : failure.code;
-  const named = failureOf({ message: wordsOf(wire) ?? failure.message, code });
+  const named = failureOf({ message: wordsOf(wire) ?? withCode(failure, wire), code });
   const hint = wire.retryAfterMs === void 0 ? {} : { providerRetryAfterMs: wire.retryAfterMs };
   const overheard = failure.providerRetryAfterMs === void 0;
   return { origin: "upstream", failure: { ...hint, ...failure, ...named }, final: Boolean(wire.hung), overheard };
@@ -764,7 +811,7 @@ async function* guard(ctx, agent, request, open, isOn) {
     if (request.signal?.aborted || isLocal(error) && !step.kept) throw error;
     read.thrown = error;
   } finally {
-    end();
+    end(read.finish);
   }
   const { finish } = read;
   const reply = follower.end();
@@ -881,7 +928,7 @@ async function readSummary(request, open) {
     if (request.signal?.aborted || isLocal(error)) throw error;
     read.thrown = error;
   } finally {
-    end();
+    end(read.finish);
   }
   const parts = chunks.map((chunk) => chunk.type === "block-end" ? chunk.block : chunk);
   const said = parts.some((part) => (part.type === "text" || part.type === "text-delta") && /\S/.test(part.text));
@@ -941,7 +988,7 @@ function start(ctx, name2) {
     warned ||= mine;
     return false;
   }
-  const onFailure = async function(payload, next) {
+  const onFailure2 = async function(payload, next) {
     if (HANDED_ON in payload) return next();
     const { agent } = payload;
     const ways = waysFor(ctx, this, payload);
@@ -966,7 +1013,7 @@ function start(ctx, name2) {
   }
   const first = { prepend: true, global: true };
   const reorder = keepOrder(ctx, [
-    () => ctx.on("agent/request-error", onFailure, first),
+    () => ctx.on("agent/request-error", onFailure2, first),
     () => ctx.on("llm/stream", onRequest, first),
     () => ctx.on("llm/stream", (request, next) => atAdapter(ctx, request, next), { global: true })
   ]);

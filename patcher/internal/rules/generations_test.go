@@ -133,7 +133,7 @@ func passes(t *testing.T, subject selftest.Target, full bool, only []string) {
 }
 
 // passesWith wants each case to pass at its first try, since a second would hide a race.
-func passesWith(t *testing.T, opts selftest.Options) {
+func passesWith(t *testing.T, opts selftest.Options) []selftest.Case {
 	t.Helper()
 	opts.Strict = true
 	result, err := selftest.Run(t.Context(), opts)
@@ -152,6 +152,7 @@ func passesWith(t *testing.T, opts selftest.Options) {
 		t.Errorf("-cases: only %d of the %d ids are in the table", ran, len(opts.Only))
 	}
 	t.Logf("%d cases ran", len(result.Cases))
+	return result.Cases
 }
 
 func TestPatchedCheckoutTypeChecks(t *testing.T) {

@@ -14,6 +14,7 @@ export function atAdapter(ctx: Context, request: ModelRequest, next: () => Strea
   // Middleware may have asked a model for something else first.
   if (wire.busy || wire.messages !== request.messages) wire.requests = 0
   wire.busy = false
+  wire.code = undefined
   wire.messages = request.messages
   wire.watched = shows(wire) && Boolean(maybe(() => peek.isOwnAdapter(ctx, request.provider)))
 

@@ -5,7 +5,7 @@ import { failureOf } from './failure.ts'
 import { isLocal, originOf } from './origin.ts'
 import type { Outcome } from './outcome.ts'
 import type { Wire } from './wire.ts'
-import { wordsOf } from './words.ts'
+import { withCode, wordsOf } from './words.ts'
 
 /** What was read of an attempt, besides its chunks. */
 export type Read = { finish?: Finish, thrown?: unknown, begun?: boolean }
@@ -30,7 +30,7 @@ export function failedAs(read: Read, wire: Wire): Outcome | undefined {
     if (!read.begun && originOf(failure, wire) === 'local') return { origin: 'local', failure }
   }
   const code = failure.code === 'UNKNOWN' ? '' : failure.code
-  const named = failureOf({ message: wordsOf(wire) ?? failure.message, code })
+  const named = failureOf({ message: wordsOf(wire) ?? withCode(failure, wire), code })
   const hint = wire.retryAfterMs === undefined ? {} : { providerRetryAfterMs: wire.retryAfterMs }
   const overheard = failure.providerRetryAfterMs === undefined
   return { origin: 'upstream', failure: { ...hint, ...failure, ...named }, final: Boolean(wire.hung), overheard }

@@ -1,12 +1,13 @@
 // Sees the requests that an attempt makes, through Node's diagnostics channels.
 // It replaces nothing.
 
+import type { Fetched } from './connection.ts'
 import type { Context } from './dsh.ts'
 import { maybe } from './maybe.ts'
 import { seen } from './seen.ts'
 import { channels, PROGRESS_CHANNEL, type Progress } from './signals.ts'
 import { reading, shows, sockets, type Asked } from './wire.ts'
-import { hear } from './words.ts'
+import { codeOf, hear } from './words.ts'
 
 const asking = new WeakMap<object, Asked>()
 
@@ -29,7 +30,13 @@ function onStart(request: object, method: unknown, path: unknown, upgrade?: unkn
   const own = method === 'POST' && models.test(String(path))
   wire.busy = own
   wire.request = request
+  if (own) wire.code = undefined
   asking.set(request, { wire, own })
+}
+
+function onSend({ request, socket }: Fetched): void {
+  const asked = asking.get(request)
+  if (asked?.own) asked.wire.fetched = { request, socket }
 }
 
 /** Notes a request's answer, or with no status that it got none. */
@@ -51,6 +58,13 @@ function onAnswer(request: object, status = 0, headers: any = {}): void {
   if (!redirected) wire.requests++
 }
 
+/** Notes a request's error. An HTTP/2 stream has closed by then. */
+function onError(request: object, error: unknown): void {
+  onAnswer(request)
+  const asked = asking.get(request)
+  if (asked?.own && asked.wire.request === request && asked.wire.status === 0) asked.wire.code ??= codeOf(error)
+}
+
 /** Notes what a patched pi-ai tells. */
 function onProgress(progress: Progress): void {
   const wire = reading.getStore()
@@ -65,14 +79,16 @@ export function listen(ctx: Context): void {
   const onResponse = ({ request, response }: any) => onAnswer(request, response.statusCode, response.headers)
   const listeners: Record<string, (message: any) => void> = {
     'undici:request:create': ({ request }) => onStart(request, request.method, request.path, request.upgrade),
+    'undici:client:sendHeaders': onSend,
     'undici:request:headers': onResponse,
-    'undici:request:bodyChunkReceived': ({ request, chunk }) => hear(asking.get(request), chunk),
-    'undici:request:error': ({ request }) => onAnswer(request),
+    'undici:request:bodyChunkReceived': ({ request, chunk }) => hear(asking.get(request), request, chunk),
+    'undici:request:error': ({ request, error }) => onError(request, error),
     'http.client.request.created': ({ request }) => onStart(request, request.method, request.path),
     'http.client.response.finish': onResponse,
-    'http.client.request.error': ({ request }) => onAnswer(request),
+    'http.client.request.error': ({ request, error }) => onError(request, error),
     'http2.client.stream.created': ({ stream, headers }) => onStart(stream, headers[':method'], headers[':path']),
     'http2.client.stream.finish': ({ stream, headers }) => onAnswer(stream, headers[':status'], headers),
+    'http2.client.stream.error': ({ stream, error }) => onError(stream, error.cause ?? error),
     'http2.client.stream.close': ({ stream }) => onAnswer(stream),
     [PROGRESS_CHANNEL]: onProgress,
   }

@@ -52,7 +52,7 @@ export async function* guard(
     if (request.signal?.aborted || (isLocal(error) && !step.kept)) throw error
     read.thrown = error
   } finally {
-    end()
+    end(read.finish)
   }
 
   const { finish } = read

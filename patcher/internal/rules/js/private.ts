@@ -10,6 +10,12 @@ function adapterOf(ctx: Context, provider: string): any {
   return (ctx.get('llm') as any).adapters.get(provider).adapter
 }
 
+/** What an object of undici's holds under a symbol of this name. */
+function hidden(owner: any, name: string): any {
+  const key = Object.getOwnPropertySymbols(owner).find(({ description }) => description === name)
+  return key && owner[key]
+}
+
 export const peek = {
   /** Where an agent is. Otherwise agent/pre-step tells it. */
   at(agent: any): Place | undefined {
@@ -45,11 +51,22 @@ export const peek = {
 
   /**
    * Closes a request of Node's or undici's.
-   * Otherwise the connection of a hung attempt stays open until its turn is stopped.
+   * Otherwise the connection of a hung attempt stays open, and in some Nodes Stop does not end it.
    */
   close(request: any): void {
     if (request.destroy) request.destroy()
-    else request.abort(new Error('The model stream timed out'))
+    else request.abort(new Error('The request was given up'))
+  },
+
+  /**
+   * Has undici send no new request over a socket, if that speaks HTTP/2: its pool drops a client that reports this.
+   * The streams that are open go on. Closing the session would fail the next request, or with it those streams.
+   * Otherwise the retries may all use a dead connection.
+   */
+  retire(socket: object): void {
+    const session = hidden(socket, 'http2Session')
+    const client = session && hidden(session, 'client')
+    client?.emit('connectionError', hidden(client, 'url'), [client], new Error('The connection may be dead'))
   },
 
   /** Whether fetch is Node's own, over dispatchers that queue nothing. Otherwise more local faults are retried. */

@@ -48,7 +48,7 @@ async function readSummary(request: ModelRequest, open: () => Stream) {
     if (request.signal?.aborted || isLocal(error)) throw error
     read.thrown = error
   } finally {
-    end()
+    end(read.finish)
   }
   const parts = chunks.map(chunk => chunk.type === 'block-end' ? chunk.block : chunk)
   const said = parts.some(part => (part.type === 'text' || part.type === 'text-delta') && /\S/.test(part.text))

@@ -1,6 +1,7 @@
 // What is known of the requests that an attempt makes.
 
-import type { ModelRequest } from './dsh.ts'
+import { onFailure, onStop, type Fetched } from './connection.ts'
+import type { Finish, ModelRequest } from './dsh.ts'
 import { maybe } from './maybe.ts'
 import { peek } from './private.ts'
 
@@ -13,17 +14,23 @@ export type Wire = {
   watched?: boolean
   /** Whether any request was made, be it an upload or a sign-in. */
   sent?: boolean
-  /** Whether a request to the model is under way or has succeeded. Until it fails, any other request is somebody else's. */
+  /** Whether a request to the model is under way or has succeeded. Until it fails, any other is somebody else's. */
   busy?: boolean
   /** The requests to the model that have succeeded or failed. */
   requests: number
   /** The latest request, as Node or undici has it. */
   request?: object | undefined
+  /** The latest request to the model that fetch has sent. */
+  fetched?: Fetched | undefined
   /** The status of the latest request to the model, and how long its answer asks us to wait. */
   status?: number
   retryAfterMs?: number | undefined
-  /** The start of its body, for as long as that may be a short JSON object. */
+  /** What the system calls its failure, if it got no status. */
+  code?: string | undefined
+  /** The start of its answer's body, for as long as that may be a short JSON object. */
   body?: Buffer | undefined
+  /** The headers that it was sent with, names and values by turns. */
+  headers?: unknown[]
   /** How long the attempt may be silent, if a doubtful reply is waiting behind it. */
   quietMs?: number | undefined
   /** Whether it was given up for its silence. */
@@ -47,14 +54,18 @@ export function wireOf({ purpose, signal }: ModelRequest): Wire | undefined {
   return signal && wires.get(purpose)?.get(signal)
 }
 
-/** Begins an attempt, and returns its wire and the function that ends it. */
-export function watchWire({ provider, purpose, signal }: ModelRequest): [Wire, () => void] {
+/** Begins an attempt, and returns its wire and the function that ends it, given its finish frame if it has one. */
+export function watchWire({ provider, purpose, signal }: ModelRequest): [Wire, (finish?: Finish) => void] {
   const wire: Wire = { provider, requests: 0 }
+  const stop = () => onStop(wire.fetched)
   if (signal) wires.get(purpose)?.set(signal, wire)
-  return [wire, () => {
+  signal?.addEventListener('abort', stop)
+  return [wire, finish => {
     if (signal) wires.get(purpose)?.delete(signal)
+    signal?.removeEventListener('abort', stop)
+    if (!signal?.aborted && (!finish || 'failure' in finish.reason)) onFailure(wire.fetched)
     // Sockets and timers outlive the attempt, and hold its wire.
-    wire.messages = wire.request = undefined
+    wire.messages = wire.request = wire.fetched = undefined
   }]
 }
 

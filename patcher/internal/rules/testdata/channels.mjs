@@ -3,10 +3,11 @@
 import assert from 'node:assert/strict'
 import { once } from 'node:events'
 import { createServer, request } from 'node:http'
+import { connect } from 'node:http2'
 import { after, test } from 'node:test'
 import { listen } from '../js/channels.ts'
 import { reading } from '../js/wire.ts'
-import { wordsOf } from '../js/words.ts'
+import { codeOf, withCode, wordsOf } from '../js/words.ts'
 
 const server = createServer(({ url, socket }, response) => url.startsWith('/reset') ? socket.destroy() : response.end('{"error":"down"}'))
 await once(server.listen(0, '127.0.0.1'), 'listening')
@@ -42,3 +43,30 @@ for (const client of Object.keys(clients)) {
 }
 
 test('a body is heard once', async () => assert.equal(wordsOf(await wireAfter('fetch', '/messages')), 'down'))
+
+test("each of Node's clients gives the system's code", async () => {
+  const closed = createServer()
+  await once(closed.listen(0, '127.0.0.1'), 'listening')
+  const url = `http://127.0.0.1:${closed.address().port}`
+  await once(closed.close(), 'close')
+  const http2 = () => new Promise(done =>
+    connect(url).on('error', () => {}).request({ ':method': 'POST', ':path': '/messages' }).on('error', done))
+  for (const [name, client] of Object.entries({ ...clients, http2 })) {
+    const wire = { provider: 'provider', requests: 0 }
+    await reading.run(wire, () => client(`${url}/messages`))
+    assert.equal(withCode({ message: 'It failed.' }, wire), 'It failed. (ECONNREFUSED)', name)
+    assert.equal(withCode({ message: 'connect ECONNREFUSED' }, wire), 'connect ECONNREFUSED', name)
+  }
+})
+
+test('nothing but a code is taken for one', () => {
+  const errors = [undefined, {}, { code: 20 }, { code: 'no route to 10.0.0.1' }, { code: 'ABORT_ERR', name: 'AbortError' }]
+  assert.deepEqual(errors.filter(codeOf), [])
+})
+
+test('keys of 8 characters or more are masked, and no other header', () => {
+  const body = Buffer.from('{"msg":"12345678 1234567 a\\/b+c$&d.e= 123456789 application/json"}')
+  const headers = ['X-Api-Key', '12345678', 'api-key', '1234567', 'Authorization', 'Bearer a/b+c$&d.e=', 'x-goog-api-key', '123456789',
+    'accept', 'application/json']
+  assert.equal(wordsOf({ body, headers }), '*** 1234567 *** *** application/json')
+})

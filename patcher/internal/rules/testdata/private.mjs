@@ -5,9 +5,10 @@ import { subscribe } from 'node:diagnostics_channel'
 import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, test } from 'node:test'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { boot, MODEL, PROVIDERS } from '../../selftest/js/harness.mjs'
 import { answer, callWith, keepAlive, refuse, reply, start } from '../../selftest/js/replies.mjs'
-import { ModelServer } from '../../selftest/js/server.mjs'
+import { http2Dispatcher, ModelServer } from '../../selftest/js/server.mjs'
 import '../../selftest/testdata/rows/protocols.mjs'
 import { peek as parts } from '../js/private.ts'
 import { packages, tree } from './given.mjs'
@@ -58,6 +59,21 @@ test('close', async () => {
   const response = await fetch(`${server.url}/responses`, { method: 'POST', body: '{}' })
   parts.close(seen.request)
   await assert.rejects(response.text())
+})
+
+test('retire', async t => {
+  const shared = new ModelServer([answer], { http2: true })
+  await shared.listen()
+  t.after(() => shared.close())
+  const dispatcher = http2Dispatcher()
+  const sockets = []
+  subscribe('undici:client:sendHeaders', ({ socket }) => sockets.push(socket))
+  for (let i = 0; i < 3; i++) {
+    if (i === 2) parts.retire(sockets[1])
+    await (await fetch(`${shared.url}/responses`, { method: 'POST', body: '{}', dispatcher })).text()
+    await sleep(20)
+  }
+  assert.deepEqual(sockets.map(socket => socket === sockets[0]), [true, true, false])
 })
 
 // No provider can be signed in to here, so this reads the message from pi-ai's code.

@@ -67,7 +67,9 @@ function* ending(trial) {
   if (answers.length > 0) yield 'an answer was invented'
   // What an adapter says may give way to the server's very words.
   const words = complaint(trial.seen)
-  if (![message, words].includes(error.message) || (quotes && !error.message.includes(words))) yield 'the error lost the last message'
+  // The system's code may follow, unless a server sent the message.
+  const bare = quotes || error.message === message ? error.message : error.message.replace(/ \([A-Z][A-Z\d_/]+\)$/, '')
+  if (![message, words].includes(bare) || (quotes && !error.message.includes(words))) yield 'the error lost the last message'
   if (code && error.code !== code) yield `the error's code was not ${code}`
   else if (lastCode !== 'UNKNOWN' && error.code !== lastCode) yield 'the error lost its code'
 }
