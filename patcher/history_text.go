@@ -118,8 +118,8 @@ func (r *HistoryReport) lostLines() []msg.Text {
 		}
 	}
 	if slices.ContainsFunc(turns, func(turn LostTurn) bool { return turn.Advice == AdviceOutage }) {
-		lines = append(lines, msg.T(`To outlast an outage of 10 minutes, type "/retries 10" in the chat.`,
-			"要撑过 10 分钟的故障，请在对话中输入“/retries 10”。"))
+		lines = append(lines, msg.T(`To outlast an outage of 10 minutes, type "/retries 10min" in the chat.`,
+			"要撑过 10 分钟的故障，请在对话中输入“/retries 10分钟”。"))
 	}
 	return lines
 }

@@ -305,6 +305,15 @@ function listen(ctx) {
   }
 }
 
+function writesChinese(events) {
+  return events.some(({ type, data }) => type === "user/message" && data.source?.kind === "user" && data.content.some(({ text = "" }) => /\p{Script=Han}/u.test(text)));
+}
+function askedIn(ctx, copy, agent) {
+  const events = maybe(() => [...peek.events(agent)]);
+  const chinese = maybe(() => writesChinese(events ?? []));
+  return { ctx, copy, events, say: (en, zh) => chinese ? zh : en };
+}
+
 var HANDED_ON = /* @__PURE__ */ Symbol.for("dsh-retry-five");
 function retryListener(ctx) {
   return maybe(() => peek.hooks(ctx, "agent/request-error", "llm-retry")[0]?.callback);
@@ -375,93 +384,346 @@ function mayPass(failure, seenStatus) {
   return status < 400 || status >= 500 || status === 408 || status === 429;
 }
 
-var layerNames = {
-  guard: ["检查回复、修复半个表情符号", "checks of replies, half an emoji"],
-  wire: ["读取 Retry-After", "Retry-After"],
-  summary: ["重试摘要", "summaries"],
-  hang: ["卡住的连接", "hung streams"],
-  patience: ["耐心等待", "patience"]
-};
-function missingLayers(ctx, { seen: seen2 }, events) {
+function minutesIn(typed) {
+  const minutes = Number(/^(\d+)\s*(m|min|分钟?)?$/i.exec(typed.normalize("NFKC").trim())?.[1]);
+  return minutes <= 120 ? minutes : void 0;
+}
+function save(file, minutes) {
+  const fs = process.getBuiltinModule("node:fs");
+  if (minutes === 0) return fs.rmSync(file, { force: true });
+  const staged = `${file}.${process.pid}.tmp`;
+  try {
+    fs.writeFileSync(staged, `{ "patienceMinutes": ${minutes} }
+`, { flush: true });
+    fs.renameSync(staged, file);
+  } finally {
+    maybe(() => fs.rmSync(staged, { force: true }));
+  }
+}
+function inWords(say, minutes) {
+  return say(minutes === 1 ? "1 minute" : `${minutes} minutes`, `${minutes} 分钟`);
+}
+function waitsLine(say, patienceMinutes) {
+  const seconds = [1, 2, 3, 4, 5].map((number) => waitMs({ number, patienceMinutes }) / 1e3);
+  const waits = say(`Waits: ${seconds.join(", ")} s`, `依次等待 ${seconds.join("、")} 秒`);
+  const outage = inWords(say, patienceMinutes);
+  return patienceMinutes > 0 ? say(
+    `${waits}, for an outage of about ${outage}. Type /retries 0 to undo that.`,
+    `${waits}，能撑过约 ${outage}的故障。输入 /retries 0 可恢复默认。`
+  ) : say(
+    `${waits}. Type /retries 10min to outlast an outage of 10 minutes.`,
+    `${waits}。输入 /retries 10分钟 可撑过 10 分钟的故障。`
+  );
+}
+function upgradeLine(say) {
+  return say(
+    "An older patch or plugin is at work, and waits only about 16 s. Upgrade it with the new dsh-retry-five.",
+    "正在起作用的补丁或插件是旧版，只等约 16 秒。请用新版 dsh-retry-five 升级它。"
+  );
+}
+function setPatience({ ctx, copy, say }, typed) {
+  const error = (en, zh) => ({ kind: "error", text: say(en, zh) });
+  const minutes = minutesIn(typed);
+  if (minutes === void 0) {
+    return error(
+      "Give minutes from 0 to 120, such as /retries 10min.",
+      "请输入 0 到 120 的分钟数，如 /retries 10分钟。"
+    );
+  }
+  const file = patienceFile(ctx);
+  if (file === void 0) return error("Patience cannot be set on this DSH.", "此版本 DSH 上无法设置耐心等待。");
+  try {
+    save(file, minutes);
+  } catch {
+    return error(
+      "Not saved: retry-five.json in DSH's home cannot be written. Is the disk full?",
+      "未能保存：无法写入 DSH 数据目录中的 retry-five.json。请检查磁盘是否已满。"
+    );
+  }
+  if (minutes > 0 && !hasRetry(ctx)) {
+    return error(
+      "Saved, but retries are off. Type /retries to see why.",
+      "已保存，但重试未生效。输入 /retries 可查看原因。"
+    );
+  }
+  if (minutes > 0 && copy === "older") {
+    const unheeded = say(
+      "Saved, but the patch or plugin is too old to obey.",
+      "已保存，但补丁或插件太旧，不支持这项设置。"
+    );
+    return { kind: "error", text: `${unheeded}
+${upgradeLine(say)}` };
+  }
+  const outage = inWords(say, minutes);
+  const done = minutes > 0 ? say(
+    `Patience is now ${outage}, in all conversations. There are still 5 retries.`,
+    `耐心等待已设为 ${outage}，对所有会话有效。重试仍是 5 次。`
+  ) : say("The default waits are back: about 16 seconds in all.", "已恢复默认的等待时间，共约 16 秒。");
+  return { kind: "success", text: `${done}
+${waitsLine(say, minutes)}` };
+}
+
+var causes_default = [
+  {
+    advice: "no-answer",
+    when: [{ codes: ["DOUBTFUL_REPLY", "EMPTY_RESPONSE"] }],
+    en: 'The model gave no answer: type "continue", or choose another model.',
+    zh: "模型没有给出回答：输入“继续”，或换一个模型。"
+  },
+  {
+    advice: "sign-in",
+    when: [{ codes: ["ACCOUNT_TOKEN_INVALID", "ACCOUNT_SIGN_IN_REQUIRED"] }],
+    en: 'You are signed out of DeepSeek: sign in, then type "continue".',
+    zh: "DeepSeek 账号未登录：登录后输入“继续”。"
+  },
+  {
+    advice: "outage",
+    when: [{ words: ["per minute", "per-minute", "perminute", "per_minute", "per min ", "每分钟"] }],
+    en: 'A limit per minute was reached: wait a minute, then type "continue".',
+    zh: "达到了每分钟的用量上限：等一分钟，再输入“继续”。"
+  },
+  {
+    advice: "quota",
+    when: [
+      { statuses: ["429", "none"], words: ["exceeded your current quota", "allocated quota", "usage limit"] }
+    ],
+    en: 'Over a quota: type "continue" in a minute. If that fails, check the balance.',
+    zh: "超出了配额：等一分钟再输入“继续”；若仍失败，请检查余额。"
+  },
+  {
+    advice: "balance",
+    when: [
+      { statuses: ["402"] },
+      { codes: ["QUOTA", "ACCOUNT_QUOTA"] },
+      { words: ["余额不足", "额度不足", "余额已用", "额度已用", "额度用尽", "请充值", "欠费"] },
+      { words: ["insufficient balance", "insufficient_balance", "insufficient_user_quota", "arrearage"] },
+      { words: ["account balance", "credit balance", "your balance", "balance is "] },
+      { statuses: ["401", "403"], words: ["quota", "额度", "余额", "配额"] },
+      { codes: ["FORBIDDEN"], words: ["quota", "额度", "余额", "配额"] }
+    ],
+    en: 'The balance or quota is spent: top up, then type "continue".',
+    zh: "余额或额度已用完：充值后输入“继续”。"
+  },
+  {
+    advice: "outage",
+    when: [{ words: ["sticky_control_unavailable", "continuation routing failed"] }],
+    en: 'The relay has a fault of its own: type "continue" later.',
+    zh: "中转站自身出了故障：稍后输入“继续”。"
+  },
+  {
+    advice: "outage",
+    when: [
+      { words: ["无可用渠道", "no available channel"] },
+      { statuses: ["5xx"], words: ["model_not_found"] }
+    ],
+    en: 'The relay cannot serve this model: type "continue" later, or choose another.',
+    zh: "中转站没有该模型的可用渠道：稍后输入“继续”，或换一个模型。"
+  },
+  {
+    advice: "content",
+    when: [
+      { codes: ["CONTENT_REFUSED"] },
+      { words: ["content_filter", "content_policy", "content exists risk", "inappropriate content"] },
+      { words: ["data_inspection_failed", "敏感内容", "敏感词", "内容审核"] }
+    ],
+    en: "A content filter refused this conversation: start a new one, in other words.",
+    zh: "会话被提供方的内容审核拒绝：请新建会话，换一种说法。"
+  },
+  {
+    advice: "overflow",
+    when: [
+      { codes: ["CONTEXT_WINDOW_EXCEEDED"] },
+      { codes: ["SUMMARY_FAILED"], statuses: ["400", "413", "422"] },
+      {
+        codes: ["SUMMARY_FAILED"],
+        statuses: ["none"],
+        words: [
+          "context length",
+          "context_length",
+          "context window",
+          "context size",
+          "tokens",
+          "too long",
+          "too large",
+          "上下文",
+          "过长",
+          "summar",
+          "compaction"
+        ]
+      }
+    ],
+    en: 'Too long for the model: type "continue", or else start a new conversation.',
+    zh: "会话对该模型来说太长：输入“继续”；若仍失败，请新建会话。"
+  },
+  {
+    advice: "forbidden",
+    when: [{ statuses: ["403"] }, { codes: ["FORBIDDEN"] }],
+    en: `Access was denied: check the key's rights and any VPN, then type "continue".`,
+    zh: "访问被拒绝：检查密钥的权限和代理（VPN），再输入“继续”。"
+  },
+  {
+    advice: "key",
+    when: [
+      { statuses: ["401"] },
+      { codes: ["AUTH", "MISSING_CREDENTIAL", "INVALID_CREDENTIAL"], statuses: ["4xx", "none"] },
+      {
+        statuses: ["400", "none"],
+        words: ["invalid api key", "incorrect api key", "invalid_api_key", "api key not valid", "无效的令牌"]
+      }
+    ],
+    en: 'The key is missing or wrong: correct it in Settings, then type "continue".',
+    zh: "密钥缺失或有误：在设置中改正后输入“继续”。"
+  },
+  {
+    advice: "refused",
+    when: [{ statuses: ["404"] }, { statuses: ["400"], words: ["model_not_found", "model not exist"] }],
+    en: 'No such model or address: correct it in Settings, then type "continue".',
+    zh: "模型名称或地址有误：在设置中改正后输入“继续”。"
+  },
+  {
+    advice: "refused",
+    when: [{ statuses: ["413"] }],
+    en: "The request is too large for the provider: start a new conversation.",
+    zh: "请求太大，提供方不接受：请新建会话。"
+  },
+  {
+    advice: "certificate",
+    when: [{ statuses: ["none"], words: ["_cert", "cert_", "certificate", "unable_to_verify_leaf"] }],
+    en: 'Untrusted certificate: check any antivirus or proxy, then type "continue".',
+    zh: "证书不受信任：检查杀毒软件和代理，再输入“继续”。"
+  },
+  {
+    advice: "outage",
+    when: [
+      {
+        statuses: ["none"],
+        words: ["enotfound", "eai_again", "econnrefused", "enetunreach", "ehostunreach", "und_err_connect_timeout"]
+      }
+    ],
+    en: 'No connection: check the network, proxy and address, then type "continue".',
+    zh: "连不上提供方：检查网络、代理和地址，再输入“继续”。"
+  },
+  {
+    advice: "outage",
+    when: [{ statuses: ["429"] }, { codes: ["RATE_LIMIT"] }],
+    en: 'The provider is limiting requests: wait a minute, then type "continue".',
+    zh: "请求被提供方限流：等一分钟，再输入“继续”。"
+  },
+  {
+    advice: "outage",
+    when: [{ codes: ["SUMMARY_FAILED"] }],
+    en: 'The provider failed while DSH made a summary: type "continue" later.',
+    zh: "压缩会话时提供方出了故障：稍后输入“继续”，不必新建会话。"
+  },
+  {
+    advice: "outage",
+    when: [{ statuses: ["5xx", "408"] }, { codes: ["SERVER", "TIMEOUT", "TRANSPORT", "STREAM_CLOSED"] }],
+    en: 'The provider or the network was down: type "continue" later.',
+    zh: "提供方或网络出了故障：稍后输入“继续”。"
+  },
+  {
+    advice: "bad-reply",
+    when: [{ codes: ["MALFORMED_RESPONSE", "INVALID_TOOL_ARGUMENTS", "INVALID_RESPONSE"] }],
+    en: `The model's reply was broken: type "continue, in smaller steps".`,
+    zh: "模型的回复格式有误：输入“继续，分成小步来做”。"
+  },
+  {
+    advice: "refused",
+    when: [{ statuses: ["4xx"] }, { codes: ["INVALID_REQUEST"] }],
+    en: 'The request was refused: type "continue", or else start a new conversation.',
+    zh: "提供方拒绝了请求：输入“继续”；若仍失败，请新建会话。"
+  },
+  {
+    advice: "unclear",
+    when: [{ codes: ["PI_AI_ERROR", "UPSTREAM_ERROR"] }],
+    en: 'The provider reported an error: read it in the chat, then type "continue".',
+    zh: "提供方报了错：先看对话中的错误信息，再输入“继续”。"
+  },
+  {
+    advice: "open",
+    when: [{}],
+    en: 'The task failed: mend what the error in the chat says, then type "continue".',
+    zh: "任务失败：按对话中的错误信息排除原因，再输入“继续”。"
+  }
+];
+
+function answers(content) {
+  return content.some(({ type, text }) => type === "text" ? text.trim() !== "" : type !== "reasoning");
+}
+function lastFailure(events) {
+  const latest = (...types) => events.findLastIndex(({ type }) => types.includes(type));
+  const step = events.slice(latest("turn/start", "step/start") + 1, latest("turn/end") + 1);
+  const last = (wanted) => step.findLast(({ type }) => type === wanted)?.data;
+  const { kind, error } = last("turn/end")?.reason ?? {};
+  if (kind === "error") {
+    const summaryError = last("compaction/end")?.error;
+    return error.code === "CONTEXT_WINDOW_EXCEEDED" && summaryError ? { code: "SUMMARY_FAILED", message: summaryError } : error;
+  }
+  const reply = last("llm/retry") && last("assistant/message")?.message;
+  const unanswered = (kind === "completed" || kind === "max-tokens") && reply && !answers(reply.content);
+  return unanswered ? { code: "DOUBTFUL_REPLY", message: "" } : void 0;
+}
+function causeIn(events) {
+  const failure = lastFailure(events);
+  if (failure === void 0) return void 0;
+  const status = statusOf(failure);
+  const names = status ? [String(status), `${Math.floor(status / 100)}xx`] : ["none"];
+  const message = String(failure.message).toLowerCase();
+  const fits = ({ statuses, codes, words }) => (!statuses || statuses.some((name2) => names.includes(name2))) && (!codes || codes.includes(failure.code)) && (!words || words.some((word) => message.includes(word)));
+  return causes_default.find(({ when }) => when.some(fits));
+}
+
+function missingLayers({ ctx, events = [], say }, { seen: seen2 }) {
   const since = events.filter(({ time }) => time > seen2.since).map(({ type }) => type);
   const begun = since.indexOf("step/start");
   const tried = begun >= 0 && ["assistant/message", "llm/retry"].some((type) => since.includes(type, begun));
-  const lacks = {
-    guard: tried && !seen2.guard,
-    wire: tried && !seen2.wire,
-    summary: tried && !seen2.stream,
-    hang: seen2.noTimeout || tried && !(seen2.stream && seen2.guard),
-    patience: patienceFile(ctx) === void 0
-  };
-  return Object.entries(layerNames).flatMap(([layer, names]) => lacks[layer] ? [names] : []);
+  return [
+    tried && !seen2.guard && say("checks of replies, half an emoji", "检查回复、修复残缺的表情符号"),
+    tried && !seen2.wire && say("Retry-After", "按提供方要求的时间等待"),
+    tried && !seen2.stream && say("summaries", "重试摘要"),
+    (seen2.noTimeout || tried && !(seen2.stream && seen2.guard)) && say("hung streams", "重试卡住的连接"),
+    patienceFile(ctx) === void 0 && say("patience", "耐心等待")
+  ].filter((name2) => name2 !== false);
 }
-function waitsLine(patienceMinutes) {
-  const seconds = [1, 2, 3, 4, 5].map((number) => waitMs({ number, patienceMinutes }) / 1e3);
-  const zh = `等待 ${seconds.join("、")} 秒`, en = `Waits: ${seconds.join(", ")} s`;
-  return patienceMinutes > 0 ? `${zh}，可撑过约 ${patienceMinutes} 分钟的故障。${en}, for an outage of about ${patienceMinutes} min.` : `${zh}。输入 /retries 10 可撑过 10 分钟的故障。${en}. Type /retries 10 to outlast an outage of 10 minutes.`;
-}
-function report(ctx, copy, agent) {
+function report(asked) {
+  const { ctx, copy, events, say } = asked;
+  const cause = maybe(() => causeIn(events ?? []));
+  const why = cause ? [say(cause.en, cause.zh)] : [];
   if (!hasRetry(ctx)) {
-    return { kind: "error", text: [
-      "重试未生效：llm-retry 没有运行。Retries are off: llm-retry is not running.",
-      "请在 DSH 的配置中启用 llm-retry 并删去它的 config，然后重启 DSH。dsh-retry-five status 会指出是哪个文件。",
-      "Enable llm-retry in DSH's settings, with no config, and restart DSH. dsh-retry-five status names the file."
-    ].join("\n") };
+    const lines2 = [
+      say("Retries are off: llm-retry, a part of DSH, is not running.", "重试未生效：DSH 自带的 llm-retry 没有运行。"),
+      ...why,
+      say(
+        "Enable llm-retry in DSH's settings, with no config, and restart DSH. dsh-retry-five status names the file.",
+        "请在 DSH 的配置中启用 llm-retry 并删去它的 config，然后重启 DSH。dsh-retry-five status 会指出是哪个文件。"
+      )
+    ];
+    return { kind: "error", text: lines2.join("\n") };
   }
-  const lines = ["重试已生效：最多 5 次。Retries are on: at most 5."];
-  if (copy === "older") {
-    lines.push("起作用的是较旧的副本，只等约 16 秒，请用新版 dsh-retry-five 升级它。An older copy is at work, and waits only about 16 s. Upgrade it with the new dsh-retry-five.");
-  } else {
-    lines.push(waitsLine(patienceOf(ctx)));
-  }
-  const events = maybe(() => [...peek.events(agent)]);
-  const missing = copy === "older" ? [] : missingLayers(ctx, copy, events ?? []);
+  const lines = [
+    ...why,
+    say("Retries are on: at most 5 for each request.", "重试已生效：每个请求最多重试 5 次。"),
+    copy === "older" ? upgradeLine(say) : waitsLine(say, patienceOf(ctx))
+  ];
+  const missing = copy === "older" ? [] : missingLayers(asked, copy);
   if (missing.length > 0) {
-    lines.push(`此版本 DSH 上不可用：${missing.map(([zh]) => zh).join("、")}。Not covered on this DSH: ${missing.map(([, en]) => en).join(", ")}.`);
+    lines.push(say(`Not covered on this DSH: ${missing.join(", ")}.`, `此版本 DSH 上不可用：${missing.join("、")}。`));
   }
   if (events) {
     const retries = events.filter(({ type }) => type === "llm/retry").length;
-    lines.push(`本会话已重试 ${retries} 次。Retries in this conversation: ${retries}.`);
-    const { kind, error } = events.findLast(({ type }) => type === "turn/start" || type === "turn/end")?.data.reason ?? {};
-    if (kind === "error" && !/^(CONTEXT_WINDOW_EXCEEDED|CONTENT_REFUSED)$/.test(error?.code)) {
-      lines.push('上一个任务失败了。原因消除后，输入“继续”即可接着做。The last task failed. Once the cause has passed, type "continue" to go on from there.');
-    }
+    lines.push(say(`Retries in this conversation: ${retries}.`, `本会话已重试 ${retries} 次。`));
   }
   return { kind: "success", text: lines.join("\n") };
 }
-function setPatience(ctx, copy, typed) {
-  const minutes = Number(/^(\d+)\s*(m|min|分钟?)?$/i.exec(typed.normalize("NFKC"))?.[1]);
-  if (!(minutes <= 120)) {
-    return { kind: "error", text: "请输入 0 到 120 的分钟数，如 /retries 10。Give minutes from 0 to 120, such as /retries 10." };
-  }
-  const file = patienceFile(ctx);
-  if (file === void 0) return { kind: "error", text: "此版本 DSH 上无法设置等待时间。Patience cannot be set on this DSH." };
-  const fs = process.getBuiltinModule("node:fs");
-  try {
-    if (minutes === 0) fs.rmSync(file, { force: true });
-    else fs.writeFileSync(file, `{ "patienceMinutes": ${minutes} }
-`);
-  } catch {
-    return { kind: "error", text: "未能保存：DSH 数据目录中的 retry-five.json 无法写入。Not saved: retry-five.json in DSH's home cannot be written." };
-  }
-  if (minutes > 0 && !hasRetry(ctx)) {
-    return { kind: "error", text: "已保存，但重试未生效，输入 /retries 查看原因。Saved, but retries are off. Type /retries to see why." };
-  }
-  if (minutes > 0 && copy === "older") {
-    return { kind: "error", text: "已保存，但起作用的副本太旧，不会照办。Saved, but the copy at work is too old to obey.\n请用新版 dsh-retry-five 升级它。Upgrade it with the new dsh-retry-five." };
-  }
-  const done = minutes > 0 ? `已设为 ${minutes} 分钟。Patience is now ${minutes} min.` : "已恢复默认等待。The default waits are back.";
-  return { kind: "success", text: `${done}
-${waitsLine(minutes)}` };
-}
+
 function addCommand(ctx, atWork) {
   const command = {
     name: "retries",
-    description: "查看重试是否生效，或设置等待分钟数 · See whether retries work, or set the minutes to wait",
+    description: "查看失败原因和重试状态，或设置等待时间 · See why a task failed, check retries, or set the waits",
     input: { hint: "分钟数，可不填 · minutes, optional" },
     handler({ agent, rawInput = "" }) {
-      const typed = rawInput.trim();
-      return typed === "" ? report(ctx, atWork(agent), agent) : setPatience(ctx, atWork(agent), typed);
+      const asked = askedIn(ctx, atWork(agent), agent);
+      return rawInput.trim() === "" ? report(asked) : setPatience(asked, rawInput);
     }
   };
   ctx.inject(["commands"], (inner) => {

@@ -17,7 +17,7 @@ type failure struct {
 }
 
 // statusInMessage matches how pi-ai's messages start: "404: …" or "OpenAI API error (404): …".
-var statusInMessage = regexp.MustCompile(`^(?:[\w ]+ \()?([45]\d\d)\b`)
+var statusInMessage = regexp.MustCompile(`^(?:[\w ]+ \()?([45]\d\d)(?:[ :)]|$)`)
 
 // httpStatus is 0 if the failure names none.
 func (f failure) httpStatus() int {

@@ -43,12 +43,12 @@ export async function start(t, script, { retry = true, commands = false } = {}) 
   })
   const agent = await harness.create('conversation', { provider: PROVIDERS.deepseek, model: MODEL })
   const waits = () => events.flatMap(({ type, data }) => type === 'llm/retry' ? data.delayMs : [])
-  async function turn() {
+  async function turn(text = 'Go.') {
     const requests = server.requests.length
     events.length = 0
     // /retries goes by the log's times, which are whole milliseconds.
     await clock.settle()
-    await harness.say(agent, [{ type: 'text', text: 'Go.' }])
+    await harness.say(agent, [{ type: 'text', text }])
     return [server.requests.length - requests, waits().length, events.findLast(({ type }) => type === 'turn/end').data.reason.kind].join(' ')
   }
   async function type(line) {
