@@ -30,7 +30,7 @@ type PatienceReport struct {
 	Summary msg.Text `json:"summary"`
 	// Minutes is 0 for the default waits.
 	Minutes int `json:"minutes"`
-	// Seconds holds the wait before each retry, without jitter.
+	// Seconds holds the wait before each retry, without its jitter of up to 10%.
 	Seconds []float64 `json:"seconds"`
 	// File names the file that holds the setting, without an absolute path. Exists
 	// reports whether it is there, usable or not.
@@ -132,7 +132,8 @@ func (r *PatienceReport) Lines() []msg.Text {
 		return lines
 	}
 	return append(lines, msg.T("  File          %s", "  文件      %s", r.File),
-		msg.T("What waiting cannot mend, such as a wrong key, still fails within seconds.", "等待解决不了的错误（例如密钥有误）仍会很快报错。"))
+		msg.T("A wrong key (HTTP 401) still fails within seconds. Most other errors that last take the whole time to fail, unless you stop the task.",
+			"密钥有误（HTTP 401）时仍会很快报错。其他持续存在的错误大多要等满这段时间才报错，你可以随时停止任务。"))
 }
 
 func waitText(seconds float64) msg.Text {

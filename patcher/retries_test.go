@@ -123,7 +123,7 @@ func TestRetriesByThePlugin(t *testing.T) {
 }
 
 func TestRetriesAndTheHome(t *testing.T) {
-	const profile, shadow = ".dsh/profiles/web/", "node_modules/@deepseek-ai/dsh-llm-retry/"
+	const profile, retry, shadow = ".dsh/profiles/web/", "node_modules/@deepseek-ai/dsh-llm-retry/", "node_modules/@deepseek-ai/dsh-agent-loop/"
 	for name, tt := range map[string]struct {
 		files               map[string]string
 		state               patcher.RetryState
@@ -140,6 +140,8 @@ func TestRetriesAndTheHome(t *testing.T) {
 			patcher.RetriesOverridden, "replaces llm-retry", "Remove that plugin", "plugin-replaces", []string{"dsh-llm-retry-any"}},
 		"shadowed": {map[string]string{profile + shadow + "package.json": "{}", profile + shadow + "lib/index.js": ""},
 			patcher.RetriesOverridden, `in profile "web" loads in place`, "Remove that copy", "shadowed", nil},
+		"with an llm-retry of its own": {map[string]string{profile + retry + "package.json": "{}", profile + retry + "lib/index.js": ""},
+			patcher.RetriesOn, "patched", "", "updates", nil},
 		"capped": {map[string]string{profile + "node_modules/dsh-reconnect/package.json": "{}"},
 			patcher.RetriesOn, "patched", "", "plugin-capped", []string{"dsh-reconnect"}},
 	} {
@@ -173,14 +175,19 @@ func TestRetriesWithLessThanThePatch(t *testing.T) {
 	t.Run("outdated", func(t *testing.T) {
 		d, app := patched(t, patcher.Files)
 		d.rewrite(moduleIn(app, 1), `rules \w+,`, "rules 000000000000,")
+		d.says(d.status(), patcher.RetriesStale, true, "enough of the patch", "apply")
+		d.rewrite(moduleIn(app, 0), `rules \w+,`, "rules 000000000000,")
+		d.rewrite(moduleIn(app, 2), `rules \w+,`, "rules 000000000000,")
 		d.says(d.status(), patcher.RetriesStale, true, "another version of this program", "apply")
 	})
 	t.Run("partial", func(t *testing.T) {
 		d, app := patched(t, patcher.Files)
 		d.rewrite(moduleIn(app, 2), `(?s).+`, fixtures.StandIns[2])
-		d.says(d.status(), patcher.RetriesStale, false, "only part", "apply")
-		// The plugin stands aside for the patched loop.
-		d.says(d.apply(viaPlugin), patcher.RetriesStale, false, "only part", `"dsh-retry-five apply"`)
+		d.says(d.status(), patcher.RetriesStale, true, "enough of the patch", `"dsh-retry-five apply"`)
+		d.apply(untested)
+		d.rewrite(moduleIn(app, 1), `(?s).+`, fixtures.StandIns[1])
+		d.says(d.status(), patcher.RetriesStale, false, "only part", `"dsh-retry-five apply"`)
+		d.says(d.apply(viaPlugin), patcher.RetriesOn, true, "plugin", "")
 	})
 	t.Run("altered", func(t *testing.T) {
 		d, app := patched(t, patcher.Files)

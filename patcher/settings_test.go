@@ -186,8 +186,14 @@ func TestStatusSaysHowLongAnOutageIsBridged(t *testing.T) {
 }
 
 func TestStatusTellsOfATaskThatWasNotRetried(t *testing.T) {
+	t.Run("the plugin", func(t *testing.T) { tellsOfALostTask(t, viaPlugin, "plugin") })
+	t.Run("the patch", func(t *testing.T) { tellsOfALostTask(t, untested, "patched") })
+}
+
+func tellsOfALostTask(t *testing.T, opts patcher.Options, summary string) {
 	d := newDesk(t, fixtures.Sample{Layout: fixtures.NPM})
-	d.apply(viaPlugin)
+	d.apply(opts)
+	rows := d.write(".dsh/profiles/web/cordis.patch.yml", "[]\n")
 	failed := time.Now().Add(10 * time.Second) // later than the plugin, by any file system's clock
 	log := d.write(".dsh/sessions/g/a/session.v4.jsonl", fmt.Sprintf(`{"type":"session","version":4}
 {"type":"turn/end","time":%d,"data":{"reason":{"kind":"error","error":{"code":"AUTH","status":401}}}}
@@ -206,6 +212,6 @@ func TestStatusTellsOfATaskThatWasNotRetried(t *testing.T) {
 	}
 
 	mended := failed.Add(time.Second)
-	fixtures.Check(t, os.Chtimes(filepath.Join(d.home, "cordis.patch.yml"), mended, mended))
-	d.says(d.status(), patcher.RetriesOn, true, "plugin", "")
+	fixtures.Check(t, os.Chtimes(rows, mended, mended))
+	d.says(d.status(), patcher.RetriesOn, true, summary, "")
 }

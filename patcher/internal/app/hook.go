@@ -3,12 +3,10 @@ package app
 import (
 	"maps"
 	"path"
-	"slices"
 
 	"dsh-retry-five/jscheck"
 	"dsh-retry-five/patcher/internal/backup"
 	"dsh-retry-five/patcher/internal/hook"
-	"dsh-retry-five/patcher/internal/patience"
 	"dsh-retry-five/patcher/internal/plan"
 	"dsh-retry-five/patcher/internal/rules"
 	"dsh-retry-five/patcher/internal/selftest"
@@ -40,7 +38,9 @@ func (a *App) describeHook(st *State) {
 	}
 	copies, current := hook.Served(a.backup.FS(), modules)
 	st.Backup, st.HookInactive = a.backup.State(true, nil), copies == nil
-	st.ReadsPatience = slices.ContainsFunc(copies, patience.ReadBy)
+	if !st.HookInactive {
+		st.describeCode(a.Modules, func(i int) []byte { return copies[i] })
+	}
 	for i, served := range copies {
 		st.Modules[i] = rules.Outdated
 		if current {

@@ -1,11 +1,13 @@
 package verdict
 
 import (
+	"path"
 	"slices"
 	"time"
 
 	"dsh-retry-five/patcher/internal/app"
 	"dsh-retry-five/patcher/internal/home"
+	"dsh-retry-five/patcher/internal/install"
 	"dsh-retry-five/patcher/internal/plugin"
 	"dsh-retry-five/patcher/internal/rules"
 	"dsh-retry-five/patcher/internal/selftest"
@@ -37,8 +39,9 @@ func (f Facts) Lead() Copy {
 	// A DSH that was started before the patch has another copy at work, if it had one.
 	another := either(f.Home.Loads(), !f.startedBefore(f.Home.Written), with != nil && without == nil)
 	startedUnpatched := f.patchLoads() && (f.startUnknown() || f.startedBefore(f.App.Written))
+	shadowed := slices.ContainsFunc(f.Home.Neighbours, func(n install.Neighbour) bool { return shadowsLoop(n) && f.mayLoad(n) })
 	switch {
-	case f.App.LoopPatched && (!startedUnpatched || !another):
+	case f.App.LoopPatched && (!startedUnpatched && !shadowed || !another):
 		return ByPatch
 	case f.Home.Loads():
 		return ByPlugin
@@ -57,10 +60,38 @@ func (f Facts) Lead() Copy {
 // built reports whether the install is a checkout whose build is patched throughout.
 func (f Facts) built() bool { return f.App.Checkout && f.App.Built == len(f.App.Modules) }
 
-// patchLoads reports whether a DSH that is started now loads all of some release's patch.
+// partial reports whether the files hold some of a patch, and not all of one release's.
+func (f Facts) partial() bool {
+	a := f.App
+	return a.Held != nil && (!a.Whole() || !a.Checkout && a.Some(rules.Outdated) && a.Some(rules.Patched))
+}
+
+// loopSuffices reports whether the patched loop retries, whatever the other two modules hold. An older
+// loop needs its release's llm-retry. This release's plugin stands in for that, if the loop reads patience.
+func (f Facts) loopSuffices() bool {
+	with, without := f.profiles(func(p home.Profile) bool { return p.On && p.Package == plugin.Installed && !p.Failed })
+	inHome := f.Home.Loads() && f.Home.Plugin == plugin.Installed && !f.Home.Failed && !f.startedBefore(f.Home.Written)
+	return f.App.LoopSuffices || f.App.ReadsPatience && (inHome || with != nil && without == nil)
+}
+
+// patchLoads reports whether a DSH that is started now loads enough of some release's patch to retry.
 func (f Facts) patchLoads() bool {
 	a := f.App
-	return (a.Patched() && !a.Behind || a.Whole() && a.Some(rules.Outdated)) && (!a.Checkout || f.built())
+	if !f.partial() {
+		return (a.Patched() && !a.Behind || a.Whole() && a.Some(rules.Outdated)) && (!a.Checkout || f.built())
+	}
+	// llm-retry is the last module. An upgrade that stopped before the loop has left both older.
+	olderPair := a.Whole() && a.Modules[len(a.Modules)-1] == rules.Outdated
+	return !a.Checkout && !a.Some(rules.Altered) && (f.loopSuffices() || olderPair)
+}
+
+// mayLoad reports whether the install may start the profile that holds n.
+func (f Facts) mayLoad(n install.Neighbour) bool {
+	return !n.Elsewhere && !slices.ContainsFunc(f.Home.Profiles, func(p home.Profile) bool { return p.Name == n.Profile && !p.Used })
+}
+
+func shadowsLoop(n install.Neighbour) bool {
+	return n.Kind == install.Shadow && path.Base(n.Package) == app.Loop
 }
 
 // startUnknown reports whether DSH is running, and may be older than its files.
@@ -89,7 +120,7 @@ func (f Facts) patience(lead Copy) (minutes int, ignored bool) {
 // hasCommand reports whether DSH's chat has /retries.
 func (f Facts) hasCommand() bool {
 	with, _ := f.profiles(func(p home.Profile) bool { return p.Loads() && !p.IgnoresPatience })
-	return with != nil || f.Home.Loads() && !f.Home.IgnoresPatience
+	return f.App.LoopSuffices || with != nil || f.Home.Loads() && !f.Home.IgnoresPatience
 }
 
 // lastLost returns when a task last failed with no retry, since the leading copy

@@ -25,7 +25,7 @@ var Seal = row{
 func (f Facts) remarks(lead Copy, r *Verdict) []row {
 	a, h := f.App, f.Home
 	with, _ := f.profiles(home.Profile.Loads)
-	aside := h.Loads() && lead == ByPatch
+	aside := h.Loads() && lead == ByPatch && !f.partial()
 
 	return slices.Concat([]row{{
 		code: "updates", fits: a.Patched() && !a.Checkout && h.Plugin == plugin.Absent && with == nil, about: ByPatch,

@@ -32,7 +32,7 @@ func (f Facts) notStarting() []row {
 // notThere has the rows in which a copy is absent, partial or switched off.
 func (f Facts) notThere(s steps) []row {
 	a, h := f.App, f.Home
-	partial := a.Held != nil && !a.Whole()
+	partial := f.partial() && !f.patchLoads()
 	unpatched := msg.T("the files are not patched", "文件未打补丁")
 	if f.startedBefore(a.Written) {
 		unpatched = msg.T("%s (a DSH that is running keeps the code that it started with)", "%s（正在运行的 DSH 仍在使用启动时的代码）", unpatched)
@@ -50,7 +50,7 @@ func (f Facts) notThere(s steps) []row {
 			"钩子已不适用于现在的三个包，应用会以未打补丁的状态启动")),
 		next: s.patch,
 	}, {
-		fits: partial && a.Some(rules.Altered), about: ByPatch, answer: no, state: s.state(Stale),
+		fits: partial && a.Some(rules.Altered), about: ByPatch, answer: either(a.LoopPatched, maybe, no), state: s.state(Stale),
 		cause: s.and(msg.T("the patch was edited", "补丁被改动过")), next: s.patch,
 	}, {
 		code: either(a.Some(rules.Outdated), "outdated", "incomplete"),
@@ -117,13 +117,14 @@ func (f Facts) inTheWay() []row {
 func (f Facts) notLoaded(lead Copy, s steps) []row {
 	a, h := f.App, f.Home
 	older := a.Some(rules.Outdated)
-	reload := either(older, s.patch, restart)
+	reload := either(older || f.partial(), s.patch, restart)
 
 	return slices.Concat(each(h.Neighbours, func(n install.Neighbour) row {
-		defeats := !n.Elsewhere && a.LoopPatched && a.Whole()
+		// The plugin works with any copy, and so does a loop that suffices.
+		harms := shadowsLoop(n) || n.Kind == install.Shadow && a.LoopPatched && !f.loopSuffices()
+		defeats := harms && f.mayLoad(n) && a.LoopPatched && (lead == ByPatch || !shadowsLoop(n))
 		return row{
-			// The plugin works with any copy.
-			code: "shadowed", fits: n.Kind == install.Shadow && (defeats || !f.Plugin && (n.Elsewhere || lead == ByPatch)),
+			code: "shadowed", fits: defeats || harms && !f.Plugin && (n.Elsewhere || lead == ByPatch && f.mayLoad(n)),
 			answer: no.when(defeats), state: Overridden,
 			cause: msg.T("%s loads in place of the app's copy, and is not patched with it", "%s 会取代应用内的同名包被加载，且不会随应用一起打补丁", whose(n)),
 			next:  either(n.Elsewhere, elsewhere, msg.T("Remove that copy from the profile, then restart DSH.", "请把该副本从 profile 中移除，然后重启 DSH。")),
@@ -135,10 +136,10 @@ func (f Facts) notLoaded(lead Copy, s steps) []row {
 		fits: a.Patched() && a.Behind, about: ByPatch, answer: maybe, state: Rebuild,
 		cause: msg.T("the build is older than the patched sources", "构建产物比已打补丁的源码旧"), next: app.Rebuild,
 	}, {
-		code: "outdated", fits: a.Whole() && older && !f.patchLoads(), about: ByPatch, answer: no, state: s.state(Stale),
+		code: "outdated", fits: a.Checkout && a.Whole() && older && !f.patchLoads(), about: ByPatch, answer: no, state: s.state(Stale),
 		cause: s.and(msg.T("the sources hold another version's patch, which is not built", "源码中的补丁是本程序的另一个版本打的，且尚未构建")), next: s.patch,
 	}, {
-		code: "incomplete", fits: a.Whole() && !older && !a.Patched(), about: ByPatch, answer: maybe, state: s.state(Stale),
+		code: "incomplete", fits: (a.Whole() || f.patchLoads()) && !older && a.Unfinished, about: ByPatch, answer: maybe, state: s.state(Stale),
 		cause: msg.T("the last step of the patch was not finished", "补丁的最后一步没有完成"), next: s.patch,
 	}, {
 		fits: f.patchLoads() && f.startUnknown(), about: ByPatch, answer: maybe, state: Unsure,
@@ -189,7 +190,11 @@ func (f Facts) atWork(lead Copy, s steps) []row {
 		fits: a.Held == nil && f.built(), about: ByPatch, answer: yes, state: Rebuild,
 		cause: msg.T("the sources are not patched, but the build still is", "源码未打补丁，但构建产物中仍有补丁"), next: app.Rebuild,
 	}, {
-		code: "outdated", fits: f.patchLoads() && a.Some(rules.Outdated), about: ByPatch, answer: yes, state: Stale,
+		code: either(a.Some(rules.Outdated), "outdated", "incomplete"),
+		fits: f.patchLoads() && f.partial() && (!a.Unfinished || a.Some(rules.Outdated)), about: ByPatch, answer: yes, state: Stale,
+		cause: msg.T("enough of the patch is in place, though not all of it", "补丁只打了一部分，但已足以重试"), next: s.patch,
+	}, {
+		code: "outdated", fits: f.patchLoads() && !f.partial() && a.Some(rules.Outdated), about: ByPatch, answer: yes, state: Stale,
 		cause: msg.T("another version of this program patched the files", "文件已由本程序的另一个版本打过补丁"), next: s.patch,
 	}, {
 		fits: a.Patched(), about: ByPatch, answer: yes, state: On,

@@ -23,6 +23,8 @@ type mix struct {
 	// patch, row and packaged say that a copy loads in every profile, and
 	// blocked that llm-retry may not.
 	patch, row, packaged, blocked bool
+	// stranded says that the loop is older and lacks its llm-retry, and shadowed that a profile has a loop of its own.
+	stranded, shadowed bool
 	// refused is the state that is due where Apply would refuse to patch.
 	refused State
 }
@@ -33,7 +35,9 @@ func modules(pi, loop, retry rules.State) func(*mix) {
 	return func(m *mix) {
 		m.App.Modules, m.App.Held, m.App.Marked = []rules.State{pi, loop, retry}, []string{app.Files}, true
 		m.App.LoopPatched = loop != rules.Unpatched
-		m.patch = !m.App.Some(rules.Unpatched, rules.Altered)
+		m.App.LoopSuffices, m.App.ReadsPatience = loop == rules.Patched, m.App.LoopPatched
+		m.patch = m.App.LoopPatched && !m.App.Some(rules.Altered)
+		m.stranded = loop == rules.Outdated && retry != rules.Outdated
 	}
 }
 
@@ -44,6 +48,7 @@ func checkout(sources rules.State, built int, behind bool) func(*mix) {
 			modules(sources, sources, sources)(m)
 		}
 		m.App.Checkout, m.App.Built, m.App.Behind, m.App.LoopPatched = true, built, behind, built > 0
+		m.App.LoopSuffices, m.App.ReadsPatience = built > 0, built > 0
 		m.patch = built == 3 && !behind
 	}
 }
@@ -78,7 +83,15 @@ func packaged(web plugin.State, on bool, others ...home.Profile) func(*mix) {
 func neighbour(kind install.Kind) func(*mix) {
 	return func(m *mix) {
 		m.Home.Neighbours = append(m.Home.Neighbours, install.Neighbour{Profile: "web", Package: "other", Kind: kind})
-		m.blocked = m.blocked || kind == install.Replaces || kind == install.Shadow && m.App.LoopPatched && m.App.Whole()
+		m.blocked = m.blocked || kind == install.Replaces
+	}
+}
+
+func shadow(pkg string) func(*mix) {
+	return func(m *mix) {
+		m.Home.Neighbours = append(m.Home.Neighbours, install.Neighbour{Profile: "web", Package: "@deepseek-ai/" + pkg, Kind: install.Shadow})
+		m.shadowed = pkg == "dsh-agent-loop"
+		m.stranded = m.stranded || m.App.LoopPatched && !m.App.LoopSuffices
 	}
 }
 
@@ -119,7 +132,7 @@ var dimensions = []choices{{
 	"no list":               func(m *mix) { m.Home.Listless, m.blocked = []string{"f"}, true },
 	"an unread file":        func(m *mix) { m.Home.Unread, m.blocked = []plugin.Fault{{File: "f"}}, true },
 	"llm-retry replaced":    neighbour(install.Replaces),
-	"a shadow":              neighbour(install.Shadow),
+	"a profile's loop":      shadow("dsh-agent-loop"),
 	"other retriers": func(m *mix) {
 		neighbour(install.Capped)(m)
 		neighbour(install.NewTurn)(m)
@@ -135,6 +148,19 @@ var dimensions = []choices{{
 	"a failed test":  failedTest(false),
 	"a failed apply": failedTest(true),
 }}
+
+// halves are the dimensions that bear on a patch whose modules are not of one release.
+var halves = []choices{{
+	"patched":               dimensions[0]["patched"],
+	"an older patch":        dimensions[0]["an older patch"],
+	"an upgrade begun":      modules(rules.Patched, rules.Outdated, rules.Outdated),
+	"an upgrade half done":  modules(rules.Patched, rules.Patched, rules.Outdated),
+	"a downgrade half done": modules(rules.Outdated, rules.Outdated, rules.Patched),
+	"half an older patch":   modules(rules.Outdated, rules.Outdated, rules.Unpatched),
+}, dimensions[1], dimensions[2], {
+	"a profile's loop":      shadow("dsh-agent-loop"),
+	"a profile's llm-retry": shadow("dsh-llm-retry"),
+}, dimensions[4], dimensions[5]}
 
 // eachMix takes one choice, or none, from each dimension.
 func eachMix(m mix, name string, rest []choices, check func(string, mix)) {
@@ -153,12 +179,15 @@ func eachMix(m mix, name string, rest []choices, check func(string, mix)) {
 
 // atWork returns the copy that makes the retries, or "".
 func (m mix) atWork() (by Copy) {
-	// A DSH that runs was started before a whole patch was written.
-	unpatchedAtStart := m.App.Running && m.patch && m.App.Held != nil
+	// This release's plugin or package stands in for the llm-retry of an older patch.
+	served := m.row && m.Home.Plugin == plugin.Installed && !m.Home.Failed || m.packaged && m.Home.Profiles[0].Package == plugin.Installed
+	works := m.patch && (!m.stranded || served)
+	// A DSH that runs was started before such a patch was written.
+	unpatchedAtStart := m.App.Running && works && m.App.Held != nil
 	switch {
 	case m.blocked:
-	case m.App.LoopPatched && !unpatchedAtStart: // The others stand aside, even for a patch that is not whole.
-		by = either(m.patch, ByPatch, "")
+	case m.App.LoopPatched && !unpatchedAtStart && !m.shadowed: // The others stand aside, even for a patch that does not work.
+		by = either(works, ByPatch, "")
 	case m.row:
 		by = either(m.Home.Failed, "", ByPlugin)
 	case m.packaged:
@@ -177,7 +206,7 @@ func TestVerdictOnEveryMix(t *testing.T) {
 	bare.App = app.State{Modules: slices.Repeat([]rules.State{rules.Unpatched}, 3)}
 	bare.Refusal = func() (*msg.Refusal, bool) { return nil, false }
 	seen := map[Copy]bool{}
-	eachMix(bare, "", dimensions, func(name string, m mix) {
+	check := func(name string, m mix) {
 		r, all := m.Judge(), msg.Text{}
 		want := func(ok bool, what string) {
 			if !ok {
@@ -209,7 +238,9 @@ func TestVerdictOnEveryMix(t *testing.T) {
 		want(r.By != ByPackage || !strings.Contains(all.EN, "which stands aside"), "the package is said to stand aside")
 		want(r.Untested == strings.Contains(r.Summary.EN, "not yet tested"), "Untested disagrees")
 		want(r.By != ByPackage || slices.ContainsFunc(m.Home.Profiles, func(p home.Profile) bool { return p.Used && p.Loads() }), "no package is at work")
-	})
+	}
+	eachMix(bare, "", halves, check)
+	eachMix(bare, "", dimensions, check)
 	if len(seen) != 4 {
 		t.Errorf("the mixes give only %v", seen)
 	}
