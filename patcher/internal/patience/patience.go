@@ -24,7 +24,10 @@ import (
 const File = "retry-five.json"
 
 // Max is the longest patience in minutes, and Suggested what suits most people who want some.
-const Max, Suggested = 120, 10
+const (
+	Max       = 120
+	Suggested = 10
+)
 
 // A State is what a home says of patience.
 type State struct {
