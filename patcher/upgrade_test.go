@@ -50,7 +50,11 @@ func outdated(report *patcher.Report, route patcher.Route) bool {
 	if route == patcher.Plugin {
 		return report.Plugin.State == patcher.PluginOutdated
 	}
-	return report.Route == route && report.Backup.State == patcher.BackupOK && hasNote(report, "outdated")
+	backup := patcher.BackupOK
+	if route == patcher.Source {
+		backup = patcher.BackupGit
+	}
+	return report.Route == route && report.Backup.State == backup && hasNote(report, "outdated")
 }
 
 func TestAnAppPatchedByAnEarlierReleaseIsUpgradedAndRestored(t *testing.T) {
@@ -79,6 +83,22 @@ func TestTheRealPackagesPatchedByAnEarlierReleaseAreUpgradedAndRestored(t *testi
 			legacy{before, after, theInstall}.goesOn(t, patcher.Files)
 		})
 	}
+}
+
+func TestACheckoutPatchedByAnEarlierReleaseIsUpgradedAndRestored(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out what needs Git")
+	}
+	before, patched := t.TempDir(), t.TempDir()
+	fixtures.Check(t, cmp.Or(stored.Fourth.Unpatched("source", before), fixtures.Commit(before), stored.Fourth.Patched("source", patched)))
+	git := os.DirFS(filepath.Join(before, ".git"))
+	legacy{
+		before: func(dir string) error { return os.CopyFS(dir, os.DirFS(before)) },
+		after: func(dir string) error {
+			return cmp.Or(os.CopyFS(dir, os.DirFS(patched)), os.CopyFS(filepath.Join(dir, ".git"), git))
+		},
+		target: theInstall,
+	}.goesOn(t, patcher.Source)
 }
 
 func TestThePluginOfAnEarlierReleaseIsUpgradedAndRestored(t *testing.T) {
