@@ -88,25 +88,39 @@ var peek = {
 };
 
 var MAX_TIMER_MS = 2 ** 31 - 1;
-function waitMs({ number, hintMs = 0, backoff, patienceMinutes = 0, last }) {
+var initialOf = (backoff) => Math.max(500, backoff?.initialDelayMs ?? 0);
+var jitterOf = (backoff) => Math.min(0.1, backoff?.jitterRatio ?? 1);
+function waitMs(waiting, jitter = 0, draw = Math.random()) {
+  const { number, from = number, hintMs = 0, backoff, patienceMinutes = 0, last } = waiting;
   const longest = Math.max(1e4, backoff?.maxDelayMs ?? 0);
-  const doubled = Math.max(500, backoff?.initialDelayMs ?? 0) * 2 ** (number - 1);
   const tenth = patienceMinutes * 6e3;
-  const patient = patienceMinutes > 0 ? [500, 5e3, tenth, 3 * tenth, 6 * tenth][number - 1] ?? 0 : 0;
-  return Math.max(Math.min(Math.max(doubled, hintMs), longest), patient, last && hintMs <= 6e4 ? hintMs : 0);
+  const patient = patienceMinutes > 0 ? [0, 5e3, tenth, 3 * tenth, 6 * tenth] : [];
+  const spread = 1 + jitter * (2 * draw - 1);
+  let sum = 0;
+  for (let i = from - 1; i < number; i++) {
+    const doubled = Math.min(initialOf(backoff) * 2 ** i, longest);
+    sum += Math.max(doubled * spread, (patient[i] ?? 0) * (1 + jitter * draw));
+  }
+  sum ||= initialOf(backoff) * spread;
+  const limit = last && hintMs <= 6e4 ? Math.max(longest, 6e4) : longest;
+  const least = hintMs > limit ? limit * (1 - jitter) : hintMs;
+  const most = Math.min(hintMs * (1 + jitter), limit);
+  return Math.round(Math.max(sum, least + (most - least) * draw));
 }
-function oursFor({ failure, retryPolicy: theirs }, waiting) {
+function oursFor({ failure, retryPolicy: theirs }, attempts, waiting) {
   const retryPolicy = {
     mode: "normal",
     maxRetries: 5,
     retryableCodes: Object.assign([], { includes: () => true }),
-    initialDelayMs: Math.max(500, theirs?.initialDelayMs ?? 0),
+    initialDelayMs: initialOf(theirs),
     maxDelayMs: MAX_TIMER_MS,
-    jitterRatio: Math.min(0.1, theirs?.jitterRatio ?? 1)
+    jitterRatio: jitterOf(theirs)
   };
-  const ms = waitMs(waiting);
-  const doubles = !failure.providerRetryAfterMs && ms === retryPolicy.initialDelayMs * 2 ** (waiting.number - 1);
-  return { retryPolicy, failure: doubles ? failure : { ...failure, providerRetryAfterMs: ms } };
+  const { initialDelayMs, jitterRatio } = retryPolicy;
+  if (!waiting.hintMs && waitMs(waiting, jitterRatio, 0.5) === initialDelayMs * 2 ** (attempts - 1)) {
+    return { retryPolicy, failure };
+  }
+  return { retryPolicy, failure: { ...failure, providerRetryAfterMs: waitMs(waiting, jitterRatio) } };
 }
 
 async function* unlessHung(wire, idleMs, reads) {
@@ -335,37 +349,6 @@ function waysFor(ctx, scope, payload) {
   return { offer, retry };
 }
 
-var BEFORE_SENDING = [
-  /^(MISSING_CREDENTIAL|INVALID_(CREDENTIAL|CONFIG|IMAGE|PREPARED_CALL)|NO_(ADAPTER|CREDENTIAL_STORE)|UNKNOWN_MODEL)$/,
-  /^(IMAGE_(OFFLOAD_REQUIRED|TOO_LARGE)|ACCOUNT_SIGN_IN_REQUIRED|REQUEST_HEADERS)$/,
-  /^(UNSUPPORTED_\w+|ATTACHMENT_\w+|INVARIANT)$/
-];
-var OF_A_FILE = [
-  /^E(ACCES|BADF|BUSY|DQUOT|EXIST|FBIG|IO|ISDIR|LOOP|[MN]FILE|NAMETOOLONG|NO(ENT|SPC|TDIR|TEMPTY)|PERM|ROFS|XDEV)\b/,
-  /^(ERR_)?SQLITE_/
-];
-var ANSWERED = [
-  /^(AUTH|FORBIDDEN|QUOTA|RATE_LIMIT|SERVER|TIMEOUT|CONTEXT_WINDOW_EXCEEDED)$/,
-  /^(STREAM_CLOSED|EMPTY_RESPONSE|MALFORMED_RESPONSE)$/
-];
-var isAmong = (patterns, code) => patterns.some((pattern) => pattern.test(String(code)));
-function statusOf({ status, message }) {
-  return status ?? (Number(/^(?:[\w ]+ \()?([45]\d\d)(?=[ :)]|$)/.exec(message)?.[1]) || void 0);
-}
-function isLocal(failure, depth = 0) {
-  const { name: name2, code, message, syscall, cause } = Object(failure);
-  if (code === "UNSUPPORTED_CONTENT" && / response /.test(String(message))) return false;
-  return isAmong(BEFORE_SENDING, code) || /^Session\w+Error$/.test(String(name2)) || syscall !== "connect" && isAmong(OF_A_FILE, code === "UNKNOWN" ? message : code) || cause !== void 0 && depth < 4 && isLocal(cause, depth + 1);
-}
-function isUpstream(failure, provider) {
-  return statusOf(failure) !== void 0 || isAmong(ANSWERED, failure.code) && !String(failure.message).includes(provider) || Boolean(maybe(() => peek.isRenewal(failure)));
-}
-function originOf(failure, wire) {
-  if (wire.requests > 0 || wire.hung || failure.status !== void 0) return "upstream";
-  const silent = wire.watched && !wire.sent;
-  return isLocal(failure) || silent && !isUpstream(failure, wire.provider) ? "local" : "upstream";
-}
-
 function patienceFile(ctx) {
   return maybe(() => ctx.get("dshHomePath")("retry-five.json"));
 }
@@ -376,12 +359,8 @@ function patienceOf(ctx) {
   });
   return Number.isInteger(minutes) && minutes >= 1 && minutes <= 120 ? minutes : 0;
 }
-function mayPass(failure, seenStatus) {
-  const status = seenStatus || statusOf(failure) || 0;
-  const lasting = /QUOTA|_(RESPONSE|REPLY|CONTENT|REFUSED)$|^(AUTH|FORBIDDEN|CONTEXT_WINDOW_EXCEEDED|INVALID_TOOL_ARGUMENTS)$/;
-  const said = /(余额|额度)(不足|已?用[尽完])|insufficient.(quota|balance|credit)|exceeded your current quota|(invalid|incorrect).api.key/i;
-  if (lasting.test(failure.code) || said.test(failure.message)) return false;
-  return status < 400 || status >= 500 || status === 408 || status === 429;
+function mayPass({ failure, status = 0, unasked }) {
+  return !unasked && ![401, 402, 404, 413].includes(status) && !["CONTEXT_WINDOW_EXCEEDED", "MALFORMED_RESPONSE", "INVALID_TOOL_ARGUMENTS"].includes(failure.code);
 }
 
 function minutesIn(typed) {
@@ -647,6 +626,37 @@ var causes_default = [
   }
 ];
 
+var BEFORE_SENDING = [
+  /^(MISSING_CREDENTIAL|INVALID_(CREDENTIAL|CONFIG|IMAGE|PREPARED_CALL)|NO_(ADAPTER|CREDENTIAL_STORE)|UNKNOWN_MODEL)$/,
+  /^(IMAGE_(OFFLOAD_REQUIRED|TOO_LARGE)|ACCOUNT_SIGN_IN_REQUIRED|REQUEST_HEADERS)$/,
+  /^(UNSUPPORTED_\w+|ATTACHMENT_\w+|INVARIANT)$/
+];
+var OF_A_FILE = [
+  /^E(ACCES|BADF|BUSY|DQUOT|EXIST|FBIG|IO|ISDIR|LOOP|[MN]FILE|NAMETOOLONG|NO(ENT|SPC|TDIR|TEMPTY)|PERM|ROFS|XDEV)\b/,
+  /^(ERR_)?SQLITE_/
+];
+var ANSWERED = [
+  /^(AUTH|FORBIDDEN|QUOTA|RATE_LIMIT|SERVER|TIMEOUT|CONTEXT_WINDOW_EXCEEDED)$/,
+  /^(STREAM_CLOSED|EMPTY_RESPONSE|MALFORMED_RESPONSE)$/
+];
+var isAmong = (patterns, code) => patterns.some((pattern) => pattern.test(String(code)));
+function statusOf({ status, message }) {
+  return status ?? (Number(/^(?:[\w ]+ \()?([45]\d\d)(?=[ :)]|$)/.exec(message)?.[1]) || void 0);
+}
+function isLocal(failure, depth = 0) {
+  const { name: name2, code, message, syscall, cause } = Object(failure);
+  if (code === "UNSUPPORTED_CONTENT" && / response /.test(String(message))) return false;
+  return isAmong(BEFORE_SENDING, code) || /^Session\w+Error$/.test(String(name2)) || syscall !== "connect" && isAmong(OF_A_FILE, code === "UNKNOWN" ? message : code) || cause !== void 0 && depth < 4 && isLocal(cause, depth + 1);
+}
+function isUpstream(failure, provider) {
+  return statusOf(failure) !== void 0 || isAmong(ANSWERED, failure.code) && !String(failure.message).includes(provider) || Boolean(maybe(() => peek.isRenewal(failure)));
+}
+function originOf(failure, wire) {
+  if (wire.requests > 0 || wire.hung || failure.status !== void 0) return "upstream";
+  const silent = wire.watched && !wire.sent;
+  return isLocal(failure) || silent && !isUpstream(failure, wire.provider) ? "local" : "upstream";
+}
+
 function answers(content) {
   return content.some(({ type, text }) => type === "text" ? text.trim() !== "" : type !== "reasoning");
 }
@@ -812,6 +822,11 @@ function failedAs(read, wire) {
   const overheard = failure.providerRetryAfterMs === void 0;
   return { origin: "upstream", failure: { ...hint, ...failure, ...named }, final: Boolean(wire.hung), overheard };
 }
+function tally(outcome, read, wire) {
+  const status = wire.status || statusOf(outcome.failure);
+  const unasked = !read.finish && !read.begun && !wire.sent;
+  return { ...outcome, requests: wire.requests || 1, status, unasked };
+}
 
 var HALF = /\p{Surrogate}/gu;
 function hasHalf(value) {
@@ -825,10 +840,16 @@ function wellFormed(value) {
   if (Array.isArray(value)) return value.map(wellFormed);
   return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, wellFormed(part)]));
 }
-function mendedCopy(ctx, request) {
-  const { sessionId, ...anonymous } = request;
-  const logged = maybe(() => peek.sendsLog(ctx, request.provider) && hasHalf(peek.events(sessionId && ctx.get("agents")?.get(sessionId))));
-  const mended = maybe(() => wellFormed(logged ? anonymous : request));
+var isRefusal = (status) => status === 400 || status === 422;
+function formAfter(form, status = 0) {
+  if (form === "nameless") return status >= 400 ? "mended" : form;
+  return isRefusal(status) ? "nameless" : form;
+}
+function mendedCopy(ctx, request, { form, last }) {
+  if (form === "as-is" && !last) return void 0;
+  const { sessionId, ...nameless } = request;
+  const logged = form === "nameless" && !last && maybe(() => peek.sendsLog(ctx, request.provider) && hasHalf(peek.events(sessionId && ctx.get("agents")?.get(sessionId))));
+  const mended = maybe(() => wellFormed(logged ? nameless : request));
   return mended === request ? void 0 : mended;
 }
 
@@ -875,7 +896,7 @@ function scan(text) {
     if (!quoted && "{[".includes(char)) depth++;
     if (!quoted && "}]".includes(char) && --depth === 0) break;
   }
-  return { bare, rest: text.slice(at) };
+  return { bare, rest: text.slice(at), cut: quoted || depth > 0 };
 }
 function letters(json) {
   const unescaped = (_, code) => code?.length === 4 ? String.fromCharCode(parseInt(code, 16)) : "";
@@ -886,10 +907,21 @@ function holdsMore(finished, streamed, bare) {
   const held = cutInLiteral ? finished.replace(/(true|false|null)[\]}]+$/, "") : finished;
   return !letters(streamed).startsWith(letters(held));
 }
-function flawOf(agent, id, streamed, finished) {
-  if (streamed.trim() === "") return void 0;
+function holdsNoValue(text) {
+  return text.length < 100 && /^(""|''|null|none|undefined)*$/i.test(text.replace(/[\s{}[\]()]/g, ""));
+}
+function flawOf(agent, id, streamed, finished, takesNothing2 = false) {
+  if (/^(\{\s*\})?$/.test(streamed.trim())) return void 0;
+  const damage = damageOf(agent, id, streamed, finished);
+  if (streamed.trim() === "{") return damage;
+  if (holdsNoValue(streamed) && holdsNoValue(finished)) {
+    return streamed.includes('"') && scan(streamed).cut ? damage : "empty";
+  }
+  return damage === "broken" && takesNothing2 && !scan(streamed).cut ? "empty" : damage;
+}
+function damageOf(agent, id, streamed, finished) {
   if (streamed.trim() === "{" && finished === "{}") return "unsure";
-  if (finished === "{}") return /^([\s{}[\]]*|null|"")$/.test(streamed.trim()) ? void 0 : "broken";
+  if (finished === "{}") return "broken";
   if (parses(streamed)) return void 0;
   if (!parses(finished)) return "broken";
   const { bare, rest } = scan(streamed);
@@ -901,6 +933,18 @@ function flawOf(agent, id, streamed, finished) {
   if (lacksOnlyItsBrace) return "unsure";
   if (!parses(bare.replace(/,\s*(?=[\]}])/g, ""))) return "broken";
   return /^\s*[{,]\s*"/.test(rest) ? "unsure" : void 0;
+}
+
+function callIds() {
+  const calls = [];
+  return (given, name2, args) => {
+    const [id = ""] = (given ?? "").replace(/^(undefined|null)\|/, "|").split("|");
+    const namesakes = id === "" ? [] : calls.filter((call) => call.id === id);
+    if (namesakes.some((call) => call.name === name2 && call.args === args)) return void 0;
+    calls.push({ id, name: name2, args });
+    if (id !== "" && namesakes.length === 0) return given;
+    return `call_${process.getBuiltinModule("node:crypto").randomBytes(12).toString("hex")}`;
+  };
 }
 
 var brokenCalls = /* @__PURE__ */ new WeakMap();
@@ -928,31 +972,35 @@ function isTyped(chunk) {
     case "reasoning-delta":
       return strings(part.text);
     case "tool-call-delta":
-      return strings(part.id, part.argumentsDelta);
+      return strings(part.id ?? "", part.argumentsDelta);
     case "tool-call":
       return strings(part.id ?? "", part.arguments);
     default:
       return true;
   }
 }
-function followReply(agent) {
+function takesNothing({ tools }, name2) {
+  const { properties, additionalProperties } = Object(tools?.find((tool) => tool.name === name2)?.parameters);
+  return Boolean(properties) && Object.keys(properties).length === 0 && !additionalProperties;
+}
+function followReply(agent, request) {
   const reply = { calls: 0, said: false, thought: false, text: "", outputTokens: 0 };
   const open = /* @__PURE__ */ new Map();
-  const ids = /* @__PURE__ */ new Set();
+  const idFor = callIds();
   const texts = /* @__PURE__ */ new Map();
-  function called({ id, name: name2, arguments: finished }, streamed) {
+  function called({ id: given, name: name2, arguments: finished }, streamed) {
     reply.calls++;
-    if (!id || ids.has(id)) {
-      reply.refused ??= id ? "two tool calls with one id" : "a tool call with no id";
+    name2 = nameOf(name2) ?? UNNAMED;
+    const id = idFor(given, name2, finished);
+    if (id === void 0) {
+      reply.refused ??= "one tool call twice";
       return void 0;
     }
-    ids.add(id);
-    name2 = nameOf(name2) ?? UNNAMED;
-    const flaw = flawOf(agent, id, streamed, finished);
-    if (flaw) reply.flawed ??= "a tool call whose arguments are cut or are no JSON";
+    const flaw = flawOf(agent, given ?? "", streamed, finished, takesNothing(request, name2));
+    if (flaw === "broken" || flaw === "unsure") reply.flawed ??= "a tool call whose arguments are cut or are no JSON";
     if (name2 === UNNAMED) reply.flawed ??= "a tool call with no name";
     if (flaw === "broken") noteBroken(agent, id);
-    return { id, name: name2, arguments: flaw === "broken" ? streamed : finished };
+    return { id, name: name2, arguments: flaw === "broken" ? streamed : flaw === "empty" ? "{}" : finished };
   }
   function admit(chunk) {
     if (!isTyped(chunk)) {
@@ -975,23 +1023,21 @@ function followReply(agent) {
     } else if (part.type === "tool-call-delta") {
       const before = open.get(part.index);
       const name2 = nameOf(part.name) ?? nameOf(before?.name) ?? UNNAMED;
-      open.set(part.index, { id: part.id, name: name2, arguments: (before?.arguments ?? "") + part.argumentsDelta });
-      if (part.id === "") return void 0;
+      const id = part.id || (before?.id ?? "");
+      open.set(part.index, { id, name: name2, arguments: (before?.arguments ?? "") + part.argumentsDelta });
+      if (!part.id) return void 0;
       if (part.name !== name2 && (part.name !== void 0 || name2 !== before?.name)) return { ...part, name: name2 };
     } else if (chunk.type === "block-end" && part.type === "tool-call") {
       const call = called(part, open.get(chunk.index)?.arguments || part.arguments);
       open.delete(chunk.index);
-      return call && { ...chunk, block: { ...part, ...call, id: part.id } };
+      return call && { ...chunk, block: { ...part, ...call } };
     } else {
       reply.said ||= chunk.type === "block-end";
     }
     return chunk;
   }
-  function emptyCalls() {
-    return [...open].filter(([, { name: name2 }]) => name2 === "").map(([index]) => {
-      const block = { type: "tool-call", id: `call-${index}`, name: "", arguments: "" };
-      return { type: "block-end", index, block };
-    });
+  function endOpenCalls() {
+    return [...open].map(([index, call]) => ({ type: "block-end", index, block: { type: "tool-call", ...call } }));
   }
   let checked = true;
   function check(chunk) {
@@ -1006,27 +1052,37 @@ function followReply(agent) {
   return {
     take(chunk) {
       if (chunk.type !== "finish") return check(chunk);
-      return "failure" in chunk.reason ? [] : emptyCalls().flatMap(check);
+      return "failure" in chunk.reason ? [] : endOpenCalls().flatMap(check);
     },
-    end: () => maybe(() => {
-      for (const call of open.values()) called(call, call.arguments);
+    end() {
       const text = [...texts.values()].join("");
       return checked ? { ...reply, text, said: reply.said || /\S/.test(text) } : void 0;
-    })
+    }
   };
 }
 
 var failures = /* @__PURE__ */ new WeakMap();
 var steps = /* @__PURE__ */ new WeakMap();
 var overflows = /* @__PURE__ */ new WeakMap();
+function newStep(id) {
+  const counts = { local: 0, upstream: 0, doubt: 0, requests: 0, tooLarge: 0, retries: 0 };
+  return { id, ...counts, wait: { from: 0, number: 0 }, last: false, form: "as-is", open: true };
+}
 function stepOf(agent, at) {
   const id = `${at?.turn}.${at?.step}`;
   const step = steps.get(agent);
-  return step?.id === id ? step : { id, local: 0, upstream: 0, doubt: 0, requests: 0, waits: 0, open: true };
+  return step?.id === id ? step : newStep(id);
 }
-function count(before, { origin, failure, final, requests, kept }) {
+function count(before, { origin, failure, final, requests, status, kept }) {
   const step = { ...before, [origin]: before[origin] + 1 };
-  if (origin !== "local") step.requests += requests;
+  if (origin !== "local") {
+    step.requests += requests;
+    if (status === 413) step.tooLarge += requests;
+    step.last = step.requests + requests >= 6;
+    const spent = before.wait.number;
+    step.wait = { from: spent + 1, number: step.last ? 5 : Math.max(spent, step.requests) };
+    step.form = formAfter(before.form, status);
+  }
   step.kept = before.open ? before.kept ?? kept : void 0;
   const futile = final || origin === "local" || failure.code === "CONTEXT_WINDOW_EXCEEDED" || step.doubt === 3;
   const stands = step.kept && futile;
@@ -1035,7 +1091,7 @@ function count(before, { origin, failure, final, requests, kept }) {
 }
 async function cap(payload, ask) {
   const { agent, failure, provider } = payload;
-  const failed = failures.get(agent) ?? { origin: originOf(failure, { provider, requests: 0 }), failure, requests: 1 };
+  const failed = failures.get(agent) ?? { origin: originOf(failure, { provider, requests: 0 }), failure, requests: 1, status: statusOf(failure) };
   const step = count(stepOf(agent, payload), failed);
   failures.delete(agent);
   steps.set(agent, step);
@@ -1055,14 +1111,15 @@ async function* guard(ctx, agent, request, open, isOn) {
     return yield* step.kept.chunks;
   }
   const began = Date.now();
-  const follower = followReply(agent);
+  const follower = followReply(agent, request);
   const chunks = [];
   const read = {};
   const [wire, end] = watchWire(request);
   wire.quietMs = step.kept && Math.max(3e4, 2 * step.kept.tookMs);
   try {
-    const mended = step.upstream > 0 ? mendedCopy(ctx, request) : void 0;
-    for await (const chunk of (mended && ctx.get("llm")?.stream(mended)) ?? open()) {
+    const mended = mendedCopy(ctx, request, step);
+    const stream = (mended && ctx.get("llm")?.stream(mended)) ?? open();
+    for await (const chunk of stream) {
       note(read, chunk);
       for (const admitted of follower.take(chunk)) {
         chunks.push(admitted);
@@ -1077,21 +1134,20 @@ async function* guard(ctx, agent, request, open, isOn) {
   }
   const { finish } = read;
   const reply = follower.end();
-  const requests = wire.requests || 1;
   let outcome = failedAs(read, wire);
   if (!outcome && finish && reply) {
     const on = isOn();
     outcome = outcomeOf(finish.reason.kind, reply, {
       maxTokens: request.maxTokens,
       firstStep: on && place?.step === 1,
-      mayAsk: on && place !== void 0 && step.requests + requests < 6,
+      mayAsk: on && place !== void 0 && step.requests + (wire.requests || 1) < 6,
       kept: on && step.kept !== void 0
     });
   }
   if (outcome) {
     const doubted = outcome.origin === "doubt" && finish;
     const kept = doubted ? { chunks: [...chunks, finish], tookMs: Date.now() - began } : void 0;
-    failures.set(agent, { ...outcome, requests, status: wire.status, kept });
+    failures.set(agent, { ...tally(outcome, read, wire), kept });
   } else {
     steps.delete(agent);
   }
@@ -1120,43 +1176,45 @@ function isListed({ failure, retryPolicy: policy }, number, overheard = false) {
 function decide(step, failed, payload, patient) {
   if (failed.origin === "local") return "others-only";
   if (step.kept) return "retry-only";
-  if (step.requests === 5 || patient && step.upstream > 2) return "others-first";
+  const fourth = failed.status === 413 && step.tooLarge >= 4 && step.tooLarge - failed.requests < 4;
+  if (fourth) return "others-as-overflow";
+  if (step.last || patient && step.wait.number > 2) return "others-first";
   if (maybe(() => isListed(payload, step.upstream, failed.overheard))) return "all-in-order";
   return payload.retryPolicy?.mode === "always" ? "others-round-retry" : "others-first";
 }
-function follow(step, { failure, retryPolicy }, taken) {
+function follow(step, { failure, retryPolicy }, choice, taken) {
   const overflow = failure.code === "CONTEXT_WINDOW_EXCEEDED";
-  if (taken && (overflow || failure.code === "IMAGE_OFFLOAD_REQUIRED")) return "as-answered";
+  const repairable = overflow || choice === "others-as-overflow" || failure.code === "IMAGE_OFFLOAD_REQUIRED";
+  if (taken && repairable) return "as-answered";
   if (overflow && step.summarised && retryPolicy?.mode !== "always") return "as-answered";
   if (taken) return step.takenUp ? "wait" : "brief-wait";
-  return step.requests === 5 ? "last-wait" : "wait";
+  return step.last ? "last-wait" : "wait";
 }
 
 var decline = async () => void 0;
-async function recover(ctx, step, failed, payload, ways) {
+async function recover(ctx, scope, payload, step, failed) {
   const { failure, retryPolicy, signal } = payload;
-  const patienceMinutes = mayPass(failure, failed.status) ? patienceOf(ctx) : 0;
-  const plain = { number: step.upstream + step.doubt, hintMs: failure.providerRetryAfterMs };
+  const ways = waysFor(ctx, scope, payload);
+  const ours = (waiting) => oursFor(payload, step.upstream + step.doubt, waiting);
+  const plain = { ...step.wait, hintMs: failure.providerRetryAfterMs };
   const brief = { ...plain, backoff: retryPolicy };
-  const full = { ...brief, patienceMinutes };
-  const choice = decide(step, failed, payload, patienceMinutes > 0);
+  const full = { ...brief, patienceMinutes: mayPass(failed) ? patienceOf(ctx) : 0 };
+  const choice = decide(step, failed, payload, full.patienceMinutes > 0);
   if (choice === "others-only") return ways.offer(void 0, decline);
-  if (choice === "retry-only") return ways.retry(oursFor(payload, plain), decline);
-  if (choice === "all-in-order") return ways.offer(oursFor(payload, full), decline);
-  const waited = step.waits;
+  if (choice === "retry-only") return ways.retry(ours(plain), decline);
+  if (choice === "all-in-order") return ways.offer(ours(full), decline);
+  const retried = step.retries;
   async function retry(waiting, action2) {
-    step.waits++;
-    return ways.retry(oursFor(payload, waiting), async () => action2);
+    step.retries++;
+    return ways.retry(ours(waiting), async () => action2);
   }
-  if (failure.code === "CONTEXT_WINDOW_EXCEEDED") maybe(() => overflows.set(signal, step));
-  const action = await ways.offer(void 0, choice === "others-first" ? decline : () => retry(full)).catch((error) => {
-    ctx.logger.warn("dsh-retry-five: ignored a failure of another recovery plugin: %o", error);
-    return void 0;
-  });
+  const told = choice === "others-as-overflow" ? { ...failure, code: "CONTEXT_WINDOW_EXCEEDED" } : failure;
+  if (told.code === "CONTEXT_WINDOW_EXCEEDED") maybe(() => overflows.set(signal, step));
+  const action = await waysFor(ctx, scope, { ...payload, failure: told }).offer(void 0, choice === "others-round-retry" ? () => retry(full) : decline).catch((error) => void ctx.logger.warn("dsh-retry-five: ignored a failure of another recovery plugin: %o", error));
   overflows.delete(signal);
-  if (step.waits > waited) return action;
+  if (step.retries > retried) return action;
   const taken = action?.kind === "retry";
-  const sequel = follow(step, payload, taken);
+  const sequel = follow(step, payload, choice, taken);
   if (sequel === "as-answered") return action;
   step.takenUp ||= taken;
   return retry(sequel === "brief-wait" ? brief : { ...full, last: sequel === "last-wait" }, action);
@@ -1165,6 +1223,7 @@ async function recover(ctx, step, failed, payload, ways) {
 var spentTurns = /* @__PURE__ */ new WeakSet();
 function sleep(ms, signal) {
   return new Promise((resolve) => {
+    if (signal.aborted) return resolve();
     const timer = setTimeout(wake, ms);
     signal.addEventListener("abort", wake);
     function wake() {
@@ -1182,7 +1241,8 @@ async function readSummary(request, open) {
   const read = {};
   const [wire, end] = watchWire(request);
   try {
-    for await (const chunk of open()) {
+    const stream = open();
+    for await (const chunk of stream) {
       note(read, chunk);
       chunks.push(chunk);
     }
@@ -1195,38 +1255,38 @@ async function readSummary(request, open) {
   const parts = chunks.map((chunk) => chunk.type === "block-end" ? chunk.block : chunk);
   const said = parts.some((part) => (part.type === "text" || part.type === "text-delta") && /\S/.test(part.text));
   const blank = said || read.finish?.reason.kind === "max-tokens" ? void 0 : { origin: "upstream", failure: { message: "The model sent a summary with no text", code: "EMPTY_RESPONSE" } };
-  return { chunks, wire, outcome: failedAs(read, wire) ?? blank };
+  const outcome = failedAs(read, wire) ?? blank;
+  return { chunks, failed: outcome && tally(outcome, read, wire) };
 }
-async function* retrySummary(ctx, request, next) {
+async function* retrySummary(ctx, agent, request, next, copy) {
   const { signal, provider } = request;
   const llm = ctx.get("llm");
   const repairs = overflows.get(signal);
   if (repairs) repairs.summarised = true;
-  let left = repairs || !spentTurns.has(signal) ? 6 : 1;
+  const optional = !repairs && signal === placeOf(agent)?.signal;
+  let step = newStep("summary");
   let open = next;
-  for (let number = 1; ; number++) {
-    const { chunks, wire, outcome } = await readSummary(request, open);
-    if (outcome === void 0) return yield* chunks;
-    const { origin, failure } = outcome;
+  while (true) {
+    const { chunks, failed } = await readSummary(request, open);
+    if (failed === void 0) return yield* chunks;
+    const { origin, failure, status } = failed;
     signal.throwIfAborted();
-    if (!llm || origin === "local" || failure.code === "CONTEXT_WINDOW_EXCEEDED") return yield errorFrame(failure);
-    left -= wire.requests || 1;
-    if (left <= 0) {
-      if (!repairs) spentTurns.add(signal);
-      return yield errorFrame(failure);
-    }
-    const waiting = {
-      number,
-      hintMs: failure.providerRetryAfterMs,
-      backoff: maybe(() => llm.providerRetryPolicy(provider)),
-      patienceMinutes: repairs && mayPass(failure, wire.status) ? patienceOf(ctx) : 0,
-      last: repairs !== void 0 && left === 1
-    };
-    const ms = waitMs(waiting);
-    const usual = ms === 500 * 2 ** (number - 1) && !waiting.hintMs;
-    await sleep(usual ? ms * (0.9 + Math.random() / 5) : ms, signal);
+    const sent2 = step.form;
+    step = count(step, failed);
+    const mended = mendedCopy(ctx, request, step);
+    if (!repairs && !step.open) spentTurns.add(signal);
+    const futile = origin === "local" || failure.code === "CONTEXT_WINDOW_EXCEEDED" || status === 413;
+    const refused = optional && isRefusal(status) && !(mended && sent2 === "as-is");
+    const spent = !step.open || !repairs && spentTurns.has(signal);
+    if (!llm || futile || refused || spent) return yield errorFrame(failure);
+    const backoff = maybe(() => llm.providerRetryPolicy(provider));
+    const patienceMinutes = repairs && mayPass(failed) && !isRefusal(status) ? patienceOf(ctx) : 0;
+    const last = repairs !== void 0 && step.last;
+    const waiting = { ...step.wait, hintMs: failure.providerRetryAfterMs, backoff, patienceMinutes, last };
+    await sleep(waitMs(waiting, jitterOf(backoff)), AbortSignal.any([signal, copy.lifetime]));
     signal.throwIfAborted();
-    open = () => llm.stream(mendedCopy(ctx, request) ?? { ...request });
+    if (copy.lifetime.aborted || !copy.works(agent)) return yield errorFrame(failure);
+    open = () => llm.stream(mended ?? { ...request });
   }
 }
 
@@ -1236,10 +1296,8 @@ function isAttempt(agent, request) {
 function start(ctx, name2) {
   const own = { name: name2, seen };
   const atWork = joinCopies(ctx, own);
-  let on = true;
-  ctx.effect(() => () => {
-    on = false;
-  });
+  const lifetime = new AbortController();
+  ctx.effect(() => () => lifetime.abort());
   seeAnew();
   let warned = false;
   function works(agent) {
@@ -1253,24 +1311,25 @@ function start(ctx, name2) {
   const onFailure2 = async function(payload, next) {
     if (HANDED_ON in payload) return next();
     const { agent } = payload;
-    const ways = waysFor(ctx, this, payload);
     if ("origin" in payload) {
       patchedLoops.set(agent.constructor, true);
-      return "ours" in payload ? ways.offer(payload.ours, async () => void 0) : next();
+      return "ours" in payload ? waysFor(ctx, this, payload).offer(payload.ours, async () => void 0) : next();
     }
     if (!failures.has(agent) && !works(agent)) return next();
-    return cap(payload, (step, failed) => recover(ctx, step, failed, payload, ways)).finally(reorder);
+    return cap(payload, (step, failed) => recover(ctx, this, payload, step, failed)).finally(reorder);
   };
   const attempt = (agent, request, open) => {
     reorder();
-    return works(agent) ? guard(ctx, agent, request, open, () => on) : open();
+    return works(agent) ? guard(ctx, agent, request, open, () => !lifetime.signal.aborted) : open();
   };
   function onRequest(request, next) {
     seen.stream = true;
     reorder();
     const agent = maybe(() => request.sessionId && ctx.get("agents")?.get(request.sessionId));
     if (!agent) return next();
-    if (isSummary(request)) return works(agent) ? retrySummary(ctx, request, next) : next();
+    if (isSummary(request) && works(agent)) {
+      return retrySummary(ctx, agent, request, next, { lifetime: lifetime.signal, works });
+    }
     return isAttempt(agent, request) ? attempt(agent, request, next) : next();
   }
   const first = { prepend: true, global: true };

@@ -14,7 +14,7 @@ import (
 
 // The scripts in testdata hold what the behaviour table cannot show.
 func TestPartsWithoutDSH(t *testing.T) {
-	for _, script := range []string{"units", "decision", "guard", "channels", "causes"} {
+	for _, script := range []string{"units", "decision", "waits", "guard", "channels", "causes"} {
 		t.Run(script, func(t *testing.T) { runScript(t, script, "") })
 	}
 }

@@ -4,15 +4,21 @@
 import { maybe } from './maybe.ts'
 import { peek } from './private.ts'
 
-/** A `broken` call must not run. One that is `unsure` may have lost something, but all its values are whole. */
-type Flaw = 'broken' | 'unsure'
+/**
+ * A `broken` call must not run. One that is `unsure` may have lost something, but all its values are whole.
+ * An `empty` one has no arguments, however it spells that, and runs on {}.
+ */
+type Flaw = 'broken' | 'unsure' | 'empty'
 
 function parses(json: string): boolean {
   return maybe(() => JSON.parse(json)) !== undefined
 }
 
-/** Returns a text's first JSON value with its strings emptied, since adapters mend those, and the text after it. */
-function scan(text: string): { bare: string, rest: string } {
+/**
+ * Returns a text's first JSON value with its strings emptied, since adapters mend those, the text after it, and
+ * whether the text ends inside it.
+ */
+function scan(text: string): { bare: string, rest: string, cut: boolean } {
   let bare = '', depth = 0, quoted = false, at = 0
   while (at < text.length) {
     const char = text.charAt(at++)
@@ -22,7 +28,7 @@ function scan(text: string): { bare: string, rest: string } {
     if (!quoted && '{['.includes(char)) depth++
     if (!quoted && '}]'.includes(char) && --depth === 0) break
   }
-  return { bare, rest: text.slice(at) }
+  return { bare, rest: text.slice(at), cut: quoted || depth > 0 }
 }
 
 /** Returns the letters and digits of some JSON, however it spells its escapes and numbers. */
@@ -42,11 +48,35 @@ function holdsMore(finished: string, streamed: string, bare: string): boolean {
   return !letters(streamed).startsWith(letters(held))
 }
 
-/** Says what is wrong with a call, from its deltas and what the adapter finished it as. */
-export function flawOf(agent: object, id: string, streamed: string, finished: string): Flaw | undefined {
-  if (streamed.trim() === '') return undefined
+/** Whether a text holds only brackets, empty strings and words for nothing. */
+function holdsNoValue(text: string): boolean {
+  return text.length < 100 && /^(""|''|null|none|undefined)*$/i.test(text.replace(/[\s{}[\]()]/g, ''))
+}
+
+/**
+ * Says what is wrong with a call, from its deltas and what the adapter finished it as.
+ * If its tool `takesNothing`, no text that came whole can have lost a value.
+ */
+export function flawOf(
+  agent: object,
+  id: string,
+  streamed: string,
+  finished: string,
+  takesNothing = false,
+): Flaw | undefined {
+  if (/^(\{\s*\})?$/.test(streamed.trim())) return undefined
+  const damage = damageOf(agent, id, streamed, finished)
+  if (streamed.trim() === '{') return damage
+  // A cut that falls after a quote may have taken a value.
+  if (holdsNoValue(streamed) && holdsNoValue(finished)) {
+    return streamed.includes('"') && scan(streamed).cut ? damage : 'empty'
+  }
+  return damage === 'broken' && takesNothing && !scan(streamed).cut ? 'empty' : damage
+}
+
+function damageOf(agent: object, id: string, streamed: string, finished: string): Flaw | undefined {
   if (streamed.trim() === '{' && finished === '{}') return 'unsure'
-  if (finished === '{}') return /^([\s{}[\]]*|null|"")$/.test(streamed.trim()) ? undefined : 'broken'
+  if (finished === '{}') return 'broken'
   if (parses(streamed)) return undefined
   if (!parses(finished)) return 'broken'
 

@@ -2,8 +2,9 @@
 
 import type { Chunk, Failure, Finish } from './dsh.ts'
 import { failureOf } from './failure.ts'
-import { isLocal, originOf } from './origin.ts'
+import { isLocal, originOf, statusOf } from './origin.ts'
 import type { Outcome } from './outcome.ts'
+import type { Failed } from './step.ts'
 import type { Wire } from './wire.ts'
 import { withCode, wordsOf } from './words.ts'
 
@@ -34,4 +35,12 @@ export function failedAs(read: Read, wire: Wire): Outcome | undefined {
   const hint = wire.retryAfterMs === undefined ? {} : { providerRetryAfterMs: wire.retryAfterMs }
   const overheard = failure.providerRetryAfterMs === undefined
   return { origin: 'upstream', failure: { ...hint, ...failure, ...named }, final: Boolean(wire.hung), overheard }
+}
+
+/** Adds to an attempt's outcome what its count and its wait depend on. */
+export function tally(outcome: Outcome, read: Read, wire: Wire): Failed {
+  const status = wire.status || statusOf(outcome.failure)
+  // An adapter that runs gives a finish frame, even if it fails.
+  const unasked = !read.finish && !read.begun && !wire.sent
+  return { ...outcome, requests: wire.requests || 1, status, unasked }
 }

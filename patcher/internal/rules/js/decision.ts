@@ -17,6 +17,8 @@ export type Choice =
   | 'others-round-retry'
   /** The other plugins, and then as `follow` says. */
   | 'others-first'
+  /** The same, but they are told of an overflow, so that compaction shortens the request. */
+  | 'others-as-overflow'
 
 /** What follows the other plugins' answer. */
 export type Sequel =
@@ -42,20 +44,24 @@ export function decide(step: Step, failed: Failed, payload: Failing, patient: bo
   if (failed.origin === 'local') return 'others-only'
   // DSH alone would not have made these requests, so they are nobody else's business.
   if (step.kept) return 'retry-only'
-  // Before the last request or a long wait, a spare provider must get its turn.
-  if (step.requests === 5 || (patient && step.upstream > 2)) return 'others-first'
+  // A 413 may pass, and a summary loses detail, so that waits for the fourth.
+  const fourth = failed.status === 413 && step.tooLarge >= 4 && step.tooLarge - failed.requests < 4
+  if (fourth) return 'others-as-overflow'
+  // Before the last attempt or a long wait, a spare provider must get its turn.
+  if (step.last || (patient && step.wait.number > 2)) return 'others-first'
   if (maybe(() => isListed(payload, step.upstream, failed.overheard))) return 'all-in-order'
   // Under an unlimited policy llm-retry asks those after it first, and those before it never see it decline.
   return payload.retryPolicy?.mode === 'always' ? 'others-round-retry' : 'others-first'
 }
 
 /** Decides on the same failure once the other plugins have had it. `taken` says whether one asked for a retry. */
-export function follow(step: Step, { failure, retryPolicy }: Failing, taken: boolean): Sequel {
+export function follow(step: Step, { failure, retryPolicy }: Failing, choice: Choice, taken: boolean): Sequel {
   const overflow = failure.code === 'CONTEXT_WINDOW_EXCEEDED'
-  if (taken && (overflow || failure.code === 'IMAGE_OFFLOAD_REQUIRED')) return 'as-answered'
+  const repairable = overflow || choice === 'others-as-overflow' || failure.code === 'IMAGE_OFFLOAD_REQUIRED'
+  if (taken && repairable) return 'as-answered'
   // Compaction has done what it can, and each further try would bill a summary. An unlimited policy asks for that.
   if (overflow && step.summarised && retryPolicy?.mode !== 'always') return 'as-answered'
   // A provider that has just been switched to need not be waited for.
   if (taken) return step.takenUp ? 'wait' : 'brief-wait'
-  return step.requests === 5 ? 'last-wait' : 'wait'
+  return step.last ? 'last-wait' : 'wait'
 }

@@ -1,7 +1,7 @@
 // The guard round a model stream. It passes the chunks on as they come, and
 // makes an error frame of every attempt that is not accepted.
 
-import { failedAs, note, type Read } from './attempt.ts'
+import { failedAs, note, tally, type Read } from './attempt.ts'
 import type { Chunk, Context, ModelRequest, Stream } from './dsh.ts'
 import { mendedCopy } from './emoji.ts'
 import { errorFrame } from './failure.ts'
@@ -34,14 +34,16 @@ export async function* guard(
   }
 
   const began = Date.now()
-  const follower = followReply(agent)
+  const follower = followReply(agent, request)
   const chunks: Chunk[] = []
   const read: Read = {}
   const [wire, end] = watchWire(request)
   wire.quietMs = step.kept && Math.max(30_000, 2 * step.kept.tookMs)
   try {
-    const mended = step.upstream > 0 ? mendedCopy(ctx, request) : undefined
-    for await (const chunk of (mended && ctx.get('llm')?.stream(mended)) ?? open()) {
+    const mended = mendedCopy(ctx, request, step)
+    // If a broken hook gives no stream, the error quotes this name and not our code.
+    const stream = (mended && ctx.get('llm')?.stream(mended)) ?? open()
+    for await (const chunk of stream) {
       note(read, chunk)
       for (const admitted of follower.take(chunk)) {
         chunks.push(admitted)
@@ -57,14 +59,13 @@ export async function* guard(
 
   const { finish } = read
   const reply = follower.end()
-  const requests = wire.requests || 1
   let outcome = failedAs(read, wire)
   if (!outcome && finish && reply) {
     const on = isOn()
     outcome = outcomeOf(finish.reason.kind, reply, {
       maxTokens: request.maxTokens,
       firstStep: on && place?.step === 1,
-      mayAsk: on && place !== undefined && step.requests + requests < 6,
+      mayAsk: on && place !== undefined && step.requests + (wire.requests || 1) < 6,
       kept: on && step.kept !== undefined,
     })
   }
@@ -72,7 +73,7 @@ export async function* guard(
   if (outcome) {
     const doubted = outcome.origin === 'doubt' && finish
     const kept = doubted ? { chunks: [...chunks, finish], tookMs: Date.now() - began } : undefined
-    failures.set(agent, { ...outcome, requests, status: wire.status, kept })
+    failures.set(agent, { ...tally(outcome, read, wire), kept })
   } else {
     steps.delete(agent)
   }

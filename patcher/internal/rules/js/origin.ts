@@ -50,7 +50,7 @@ export function isLocal(failure: unknown, depth = 0): boolean {
     || (cause !== undefined && depth < 4 && isLocal(cause, depth + 1))
 }
 
-/** Whether a failure bears a status or a code that only a server causes. pi-ai's codes may come of a provider's name. */
+/** Whether a failure bears a status or code that only a server causes. pi-ai's codes may come of a provider's name. */
 function isUpstream(failure: Failure, provider: string): boolean {
   return statusOf(failure) !== undefined
     || (isAmong(ANSWERED, failure.code) && !String(failure.message).includes(provider))

@@ -1,8 +1,8 @@
 // The patience that a user has set, and the failures that it applies to.
 
-import type { Context, Failure } from './dsh.ts'
+import type { Context } from './dsh.ts'
 import { maybe } from './maybe.ts'
-import { statusOf } from './origin.ts'
+import type { Failed } from './step.ts'
 
 /** Returns the path of the file in DSH's home, if this release tells where that is. */
 export function patienceFile(ctx: Context): string | undefined {
@@ -18,14 +18,8 @@ export function patienceOf(ctx: Context): number {
   return Number.isInteger(minutes) && minutes >= 1 && minutes <= 120 ? minutes : 0
 }
 
-/** Whether waiting may mend a failure, given the HTTP status that the wire showed, if any. */
-export function mayPass(failure: Failure, seenStatus: number | undefined): boolean {
-  const status = seenStatus || statusOf(failure) || 0
-  const lasting =
-    /QUOTA|_(RESPONSE|REPLY|CONTENT|REFUSED)$|^(AUTH|FORBIDDEN|CONTEXT_WINDOW_EXCEEDED|INVALID_TOOL_ARGUMENTS)$/
-  // An error that comes with HTTP 200 has no code of its own.
-  const said =
-    /(余额|额度)(不足|已?用[尽完])|insufficient.(quota|balance|credit)|exceeded your current quota|(invalid|incorrect).api.key/i
-  if (lasting.test(failure.code) || said.test(failure.message)) return false
-  return status < 400 || status >= 500 || status === 408 || status === 429
+/** Whether waiting may mend a failure. Its words never decide that, since a passing fault may have any. */
+export function mayPass({ failure, status = 0, unasked }: Failed): boolean {
+  return !unasked && ![401, 402, 404, 413].includes(status)
+    && !['CONTEXT_WINDOW_EXCEEDED', 'MALFORMED_RESPONSE', 'INVALID_TOOL_ARGUMENTS'].includes(failure.code)
 }

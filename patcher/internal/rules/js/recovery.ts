@@ -1,8 +1,8 @@
 // Carries out the decision on a step's failure.
 
 import { decide, follow } from './decision.ts'
-import type { Action, Context, Payload } from './dsh.ts'
-import type { Ways } from './llm-retry.ts'
+import type { Action, Context, Listener, Payload } from './dsh.ts'
+import { waysFor } from './llm-retry.ts'
 import { maybe } from './maybe.ts'
 import { mayPass, patienceOf } from './patience.ts'
 import { overflows, type Failed, type Step } from './step.ts'
@@ -10,34 +10,41 @@ import { oursFor, type Waiting } from './waits.ts'
 
 const decline = async () => undefined
 
-/** Returns the answer to a failure that a step has counted, once any wait is over. */
-export async function recover(ctx: Context, step: Step, failed: Failed, payload: Payload, ways: Ways): Promise<Action> {
+/** Returns the answer to a failure that a step has counted, once any wait is over. `scope` is its event's `this`. */
+export async function recover(
+  ctx: Context,
+  scope: ThisParameterType<Listener>,
+  payload: Payload,
+  step: Step,
+  failed: Failed,
+): Promise<Action> {
   const { failure, retryPolicy, signal } = payload
-  const patienceMinutes = mayPass(failure, failed.status) ? patienceOf(ctx) : 0
-  const plain = { number: step.upstream + step.doubt, hintMs: failure.providerRetryAfterMs }
+  const ways = waysFor(ctx, scope, payload)
+  const ours = (waiting: Waiting) => oursFor(payload, step.upstream + step.doubt, waiting)
+  const plain = { ...step.wait, hintMs: failure.providerRetryAfterMs }
   const brief = { ...plain, backoff: retryPolicy }
-  const full = { ...brief, patienceMinutes }
+  const full = { ...brief, patienceMinutes: mayPass(failed) ? patienceOf(ctx) : 0 }
 
-  const choice = decide(step, failed, payload, patienceMinutes > 0)
+  const choice = decide(step, failed, payload, full.patienceMinutes > 0)
   if (choice === 'others-only') return ways.offer(undefined, decline)
-  if (choice === 'retry-only') return ways.retry(oursFor(payload, plain), decline)
-  if (choice === 'all-in-order') return ways.offer(oursFor(payload, full), decline)
+  if (choice === 'retry-only') return ways.retry(ours(plain), decline)
+  if (choice === 'all-in-order') return ways.offer(ours(full), decline)
 
-  const waited = step.waits
+  const retried = step.retries
   async function retry(waiting: Waiting, action?: Action): Promise<Action> {
-    step.waits++
-    return ways.retry(oursFor(payload, waiting), async () => action)
+    step.retries++
+    return ways.retry(ours(waiting), async () => action)
   }
-  if (failure.code === 'CONTEXT_WINDOW_EXCEEDED') maybe(() => overflows.set(signal, step))
-  const action = await ways.offer(undefined, choice === 'others-first' ? decline : () => retry(full)).catch(error => {
-    ctx.logger.warn('dsh-retry-five: ignored a failure of another recovery plugin: %o', error)
-    return undefined
-  })
+  const told = choice === 'others-as-overflow' ? { ...failure, code: 'CONTEXT_WINDOW_EXCEEDED' } : failure
+  if (told.code === 'CONTEXT_WINDOW_EXCEEDED') maybe(() => overflows.set(signal, step))
+  const action = await waysFor(ctx, scope, { ...payload, failure: told })
+    .offer(undefined, choice === 'others-round-retry' ? () => retry(full) : decline)
+    .catch(error => void ctx.logger.warn('dsh-retry-five: ignored a failure of another recovery plugin: %o', error))
   overflows.delete(signal)
-  if (step.waits > waited) return action
+  if (step.retries > retried) return action
 
   const taken = action?.kind === 'retry'
-  const sequel = follow(step, payload, taken)
+  const sequel = follow(step, payload, choice, taken)
   if (sequel === 'as-answered') return action
   step.takenUp ||= taken
   return retry(sequel === 'brief-wait' ? brief : { ...full, last: sequel === 'last-wait' }, action)

@@ -1,14 +1,14 @@
 // Follows a reply's chunks, and says what it holds.
 
 import { flawOf } from './arguments.ts'
-import type { Chunk } from './dsh.ts'
-import { maybe } from './maybe.ts'
+import type { Chunk, ModelRequest } from './dsh.ts'
+import { callIds } from './ids.ts'
 import { noteBroken } from './refusal.ts'
 
 /** What a reply holds. */
 export type Reply = {
   /** What DSH cannot use or store. */
-  refused?: 'a part of the wrong type' | 'a tool call with no id' | 'two tool calls with one id'
+  refused?: 'a part of the wrong type' | 'one tool call twice'
   /** What is wrong with some call that DSH can store. */
   flawed?: 'a tool call with no name' | 'a tool call whose arguments are cut or are no JSON'
   calls: number
@@ -35,36 +35,42 @@ function isTyped(chunk: Chunk): boolean {
   const part = chunk.type === 'block-end' ? chunk.block : chunk
   switch (part.type) {
     case 'text': case 'text-delta': case 'reasoning': case 'reasoning-delta': return strings(part.text)
-    case 'tool-call-delta': return strings(part.id, part.argumentsDelta)
+    case 'tool-call-delta': return strings(part.id ?? '', part.argumentsDelta)
     case 'tool-call': return strings(part.id ?? '', part.arguments)
     default: return true
   }
 }
 
+/** Whether the request offers a tool of this name that has no parameters. */
+function takesNothing({ tools }: ModelRequest, name: string): boolean {
+  const { properties, additionalProperties } = Object(tools?.find(tool => tool.name === name)?.parameters)
+  return Boolean(properties) && Object.keys(properties).length === 0 && !additionalProperties
+}
+
 /** Follows one reply. */
-export function followReply(agent: object) {
+export function followReply(agent: object, request: ModelRequest) {
   const reply: Reply = { calls: 0, said: false, thought: false, text: '', outputTokens: 0 }
   /** The calls that have begun and not ended, by index. DSH would run them as they stand. */
   const open = new Map<number, Call>()
-  const ids = new Set<string>()
+  const idFor = callIds()
   /** By index. DSH takes a block's end in place of its deltas. */
   const texts = new Map<number, string>()
 
-  /** Returns a call as it may go on, or nothing if the log would not open with it. */
-  function called({ id, name, arguments: finished }: Call, streamed: string): Call | undefined {
+  /** Returns a call as it may go on, or nothing if it has come before. */
+  function called({ id: given, name, arguments: finished }: Call, streamed: string): Call | undefined {
     reply.calls++
-    if (!id || ids.has(id)) {
-      reply.refused ??= id ? 'two tool calls with one id' : 'a tool call with no id'
+    name = nameOf(name) ?? UNNAMED
+    const id = idFor(given, name, finished)
+    if (id === undefined) {
+      reply.refused ??= 'one tool call twice'
       return undefined
     }
-    ids.add(id)
-    name = nameOf(name) ?? UNNAMED
-    const flaw = flawOf(agent, id, streamed, finished)
-    if (flaw) reply.flawed ??= 'a tool call whose arguments are cut or are no JSON'
+    const flaw = flawOf(agent, given ?? '', streamed, finished, takesNothing(request, name))
+    if (flaw === 'broken' || flaw === 'unsure') reply.flawed ??= 'a tool call whose arguments are cut or are no JSON'
     if (name === UNNAMED) reply.flawed ??= 'a tool call with no name'
     if (flaw === 'broken') noteBroken(agent, id)
-    // The log gets the text that the model sent, on which no tool runs.
-    return { id, name, arguments: flaw === 'broken' ? streamed : finished }
+    // Of a broken call, the log gets the text that the model sent, on which no tool runs.
+    return { id, name, arguments: flaw === 'broken' ? streamed : flaw === 'empty' ? '{}' : finished }
   }
 
   /** Takes a chunk, and returns what may go on to DSH in its place. */
@@ -91,26 +97,25 @@ export function followReply(agent: object) {
     } else if (part.type === 'tool-call-delta') {
       const before = open.get(part.index)
       const name = nameOf(part.name) ?? nameOf(before?.name) ?? UNNAMED
-      open.set(part.index, { id: part.id, name, arguments: (before?.arguments ?? '') + part.argumentsDelta })
+      const id = part.id || (before?.id ?? '')
+      open.set(part.index, { id, name, arguments: (before?.arguments ?? '') + part.argumentsDelta })
       // Later releases refuse an older one's log if a delta has an empty id or name. The call's end brings it whole.
-      if (part.id === '') return undefined
+      if (!part.id) return undefined
       if (part.name !== name && (part.name !== undefined || name !== before?.name)) return { ...part, name }
     } else if (chunk.type === 'block-end' && part.type === 'tool-call') {
       const call = called(part, open.get(chunk.index)?.arguments || part.arguments)
       open.delete(chunk.index)
-      return call && { ...chunk, block: { ...part, ...call, id: part.id } }
+      return call && { ...chunk, block: { ...part, ...call } } as Chunk
     } else {
       reply.said ||= chunk.type === 'block-end'
     }
     return chunk
   }
 
-  /** Returns an end for each call that only began. DSH would log it with no name, under an id of this form. */
-  function emptyCalls(): Chunk[] {
-    return [...open].filter(([, { name }]) => name === '').map(([index]) => {
-      const block = { type: 'tool-call', id: `call-${index}`, name: '', arguments: '' }
-      return { type: 'block-end', index, block } as Chunk
-    })
+  /** Returns an end for each call that has none, so that it is judged like any other. */
+  function endOpenCalls(): Chunk[] {
+    return [...open]
+      .map(([index, call]) => ({ type: 'block-end', index, block: { type: 'tool-call', ...call } }) as Chunk)
   }
 
   /** Whether all our checks have run. If one throws, the reply passes. */
@@ -129,14 +134,13 @@ export function followReply(agent: object) {
     /** Takes a chunk, and returns those that go on to DSH in its place. A finish frame is left to the caller. */
     take(chunk: Chunk): Chunk[] {
       if (chunk.type !== 'finish') return check(chunk)
-      return 'failure' in chunk.reason ? [] : emptyCalls().flatMap(check)
+      return 'failure' in chunk.reason ? [] : endOpenCalls().flatMap(check)
     },
 
     /** Says what the reply held, once it has ended, or nothing if it could not be checked. */
-    end: (): Reply | undefined => maybe(() => {
-      for (const call of open.values()) called(call, call.arguments)
+    end(): Reply | undefined {
       const text = [...texts.values()].join('')
       return checked ? { ...reply, text, said: reply.said || /\S/.test(text) } : undefined
-    }),
+    },
   }
 }

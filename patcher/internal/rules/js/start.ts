@@ -35,8 +35,8 @@ function isAttempt(agent: object, request: ModelRequest): boolean {
 export function start(ctx: Context, name: string): Attempt {
   const own = { name, seen }
   const atWork = joinCopies(ctx, own)
-  let on = true
-  ctx.effect(() => () => { on = false })
+  const lifetime = new AbortController()
+  ctx.effect(() => () => lifetime.abort())
   seeAnew()
 
   let warned = false
@@ -53,18 +53,17 @@ export function start(ctx: Context, name: string): Attempt {
   const onFailure: Listener = async function (payload: OlderPayload, next) {
     if (HANDED_ON in payload) return next()
     const { agent } = payload
-    const ways = waysFor(ctx, this, payload)
     if ('origin' in payload) {
       patchedLoops.set(agent.constructor, true)
-      return 'ours' in payload ? ways.offer(payload.ours, async () => undefined) : next()
+      return 'ours' in payload ? waysFor(ctx, this, payload).offer(payload.ours, async () => undefined) : next()
     }
     if (!failures.has(agent) && !works(agent)) return next()
-    return cap(payload, (step, failed) => recover(ctx, step, failed, payload, ways)).finally(reorder)
+    return cap(payload, (step, failed) => recover(ctx, this, payload, step, failed)).finally(reorder)
   }
 
   const attempt: Attempt = (agent, request, open) => {
     reorder()
-    return works(agent) ? guard(ctx, agent, request, open, () => on) : open()
+    return works(agent) ? guard(ctx, agent, request, open, () => !lifetime.signal.aborted) : open()
   }
 
   function onRequest(request: ModelRequest, next: () => Stream): Stream {
@@ -72,7 +71,9 @@ export function start(ctx: Context, name: string): Attempt {
     reorder()
     const agent = maybe(() => request.sessionId && ctx.get('agents')?.get(request.sessionId))
     if (!agent) return next()
-    if (isSummary(request)) return works(agent) ? retrySummary(ctx, request, next) : next()
+    if (isSummary(request) && works(agent)) {
+      return retrySummary(ctx, agent, request, next, { lifetime: lifetime.signal, works })
+    }
     return isAttempt(agent, request) ? attempt(agent, request, next) : next()
   }
 

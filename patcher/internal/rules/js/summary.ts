@@ -1,16 +1,17 @@
 // Retries the request for a summary, which compaction makes outside the loop.
 // llm-retry cannot log these retries, since they belong to no step.
 
-import { failedAs, note, type Read } from './attempt.ts'
+import { failedAs, note, tally, type Read } from './attempt.ts'
 import type { Chunk, Context, ModelRequest, Stream } from './dsh.ts'
-import { mendedCopy } from './emoji.ts'
+import { isRefusal, mendedCopy } from './emoji.ts'
 import { errorFrame } from './failure.ts'
 import { maybe } from './maybe.ts'
 import { isLocal } from './origin.ts'
 import type { Outcome } from './outcome.ts'
 import { mayPass, patienceOf } from './patience.ts'
-import { overflows } from './step.ts'
-import { waitMs } from './waits.ts'
+import { placeOf } from './place.ts'
+import { count, newStep, overflows } from './step.ts'
+import { jitterOf, waitMs } from './waits.ts'
 import { watchWire, wireOf } from './wire.ts'
 
 /** The turns, by signal, in which a summary before a step has used all its requests. */
@@ -19,6 +20,7 @@ const spentTurns = new WeakSet<object>()
 /** Waits, and ends at once if the signal is aborted. */
 function sleep(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise(resolve => {
+    if (signal.aborted) return resolve()
     const timer = setTimeout(wake, ms)
     signal.addEventListener('abort', wake)
     function wake(): void {
@@ -40,7 +42,8 @@ async function readSummary(request: ModelRequest, open: () => Stream) {
   const read: Read = {}
   const [wire, end] = watchWire(request)
   try {
-    for await (const chunk of open()) {
+    const stream = open()
+    for await (const chunk of stream) {
       note(read, chunk)
       chunks.push(chunk)
     }
@@ -55,47 +58,54 @@ async function readSummary(request: ModelRequest, open: () => Stream) {
   const blank: Outcome | undefined = said || read.finish?.reason.kind === 'max-tokens'
     ? undefined
     : { origin: 'upstream', failure: { message: 'The model sent a summary with no text', code: 'EMPTY_RESPONSE' } }
-  return { chunks, wire, outcome: failedAs(read, wire) ?? blank }
+  const outcome = failedAs(read, wire) ?? blank
+  return { chunks, failed: outcome && tally(outcome, read, wire) }
 }
 
-/** Gives the chunks of the first whole summary, out of at most 6 requests, or else the last failure. */
+/**
+ * Gives the chunks of the first whole summary, out of at most 6 requests, or else the last failure.
+ * It stops when the `copy` that mounted it ends, or leaves the work to another.
+ */
 export async function* retrySummary(
   ctx: Context,
+  agent: object,
   request: ModelRequest & { signal: AbortSignal },
   next: () => Stream,
+  copy: { lifetime: AbortSignal, works(agent: object): boolean },
 ): AsyncGenerator<Chunk> {
   const { signal, provider } = request
   const llm = ctx.get('llm')
   const repairs = overflows.get(signal)
   if (repairs) repairs.summarised = true
-  // Only the summary that repairs an overflow is fatal. Any other comes again before the next step.
-  let left = repairs || !spentTurns.has(signal) ? 6 : 1
+  // DSH goes on without a summary that it wants before a step, and asks again before the next.
+  const optional = !repairs && signal === placeOf(agent)?.signal
+  let step = newStep('summary')
   let open = next
 
-  for (let number = 1; ; number++) {
-    const { chunks, wire, outcome } = await readSummary(request, open)
-    if (outcome === undefined) return yield* chunks
-    const { origin, failure } = outcome
+  while (true) {
+    const { chunks, failed } = await readSummary(request, open)
+    if (failed === undefined) return yield* chunks
+    const { origin, failure, status } = failed
     signal.throwIfAborted()
-    if (!llm || origin === 'local' || failure.code === 'CONTEXT_WINDOW_EXCEEDED') return yield errorFrame(failure)
-    left -= wire.requests || 1
-    if (left <= 0) {
-      if (!repairs) spentTurns.add(signal)
-      return yield errorFrame(failure)
-    }
+    const sent = step.form
+    step = count(step, failed)
+    const mended = mendedCopy(ctx, request, step)
+    if (!repairs && !step.open) spentTurns.add(signal)
 
-    const waiting = {
-      number,
-      hintMs: failure.providerRetryAfterMs,
-      backoff: maybe(() => llm.providerRetryPolicy(provider)),
-      patienceMinutes: repairs && mayPass(failure, wire.status) ? patienceOf(ctx) : 0,
-      last: repairs !== undefined && left === 1,
-    }
-    const ms = waitMs(waiting)
-    const usual = ms === 500 * 2 ** (number - 1) && !waiting.hintMs
-    await sleep(usual ? ms * (0.9 + Math.random() / 5) : ms, signal)
+    const futile = origin === 'local' || failure.code === 'CONTEXT_WINDOW_EXCEEDED' || status === 413
+    const refused = optional && isRefusal(status) && !(mended && sent === 'as-is')
+    const spent = !step.open || (!repairs && spentTurns.has(signal))
+    if (!llm || futile || refused || spent) return yield errorFrame(failure)
+
+    const backoff = maybe(() => llm.providerRetryPolicy(provider))
+    // The chat does not show these waits, so a refusal gets no long one.
+    const patienceMinutes = repairs && mayPass(failed) && !isRefusal(status) ? patienceOf(ctx) : 0
+    const last = repairs !== undefined && step.last
+    const waiting = { ...step.wait, hintMs: failure.providerRetryAfterMs, backoff, patienceMinutes, last }
+    await sleep(waitMs(waiting, jitterOf(backoff)), AbortSignal.any([signal, copy.lifetime]))
     signal.throwIfAborted()
+    if (copy.lifetime.aborted || !copy.works(agent)) return yield errorFrame(failure)
     // Later releases throw if next is called twice.
-    open = () => llm.stream(mendedCopy(ctx, request) ?? { ...request })
+    open = () => llm.stream(mended ?? { ...request })
   }
 }

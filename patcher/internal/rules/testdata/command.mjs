@@ -77,7 +77,7 @@ test('/retries sets a patience that the next failure obeys, and removes it', asy
   assert.match(await type('/retries 10'), /^success: Patience is now 10 minutes/)
   assert.deepEqual(JSON.parse(readFileSync(file)), { patienceMinutes: 10 })
   await turn()
-  assert.deepEqual(waits().slice(1), [5000, 60_000, 180_000, 360_000])
+  assert.ok([5000, 60_000, 180_000, 360_000].every((ms, i) => waits()[i + 1] >= ms && waits()[i + 1] <= 1.1 * ms), String(waits()))
   assert.match(await type('/retries'), /Waits: 0\.5, 5, 60, 180, 360 s/)
 
   assert.match(await type('/retries 0'), /^success: The default waits/)

@@ -27,12 +27,12 @@ export const without = (missing, copy) => ({
 })
 
 /** Starts DSH and a conversation. `turn` gives a turn's requests, its logged retries and its end, and `type` a command's answer. */
-export async function start(t, script, { retry = true, commands = false } = {}) {
+export async function start(t, script, { retry = true, commands = false, deepseek = {} } = {}) {
   warnings = 0
   const server = new ModelServer(script)
   await server.listen()
   const home = mkdtempSync(join(packages.temp, 'home 主目录 '))
-  const harness = await boot(packages, { url: server.url, deepseek: {}, retry, home })
+  const harness = await boot(packages, { url: server.url, deepseek, retry, home })
   t.after(() => harness.quit().then(() => server.close()))
   if (commands) await harness.mount('dsh-commands')
   const { ctx } = harness
@@ -57,5 +57,5 @@ export async function start(t, script, { retry = true, commands = false } = {}) 
     assert.ok(!text.includes(packages.temp) && !text.includes('complaint'), text)
     return `${kind}: ${text}`
   }
-  return { ctx, agent, turn, type, waits, file: join(home, 'retry-five.json') }
+  return { ctx, agent, server, turn, type, waits, file: join(home, 'retry-five.json') }
 }

@@ -1,15 +1,18 @@
 // The decision on a step's failure.
 
 import { decide, follow } from '../js/decision.ts'
+import { count, newStep } from '../js/step.ts'
 import { table } from './table.mjs'
 
 const usual = { mode: 'normal', retryableCodes: ['SERVER'], maxRetries: 5, maxDelayMs: 10_000 }
 const unlimited = { retryPolicy: { mode: 'always' } }
 
 /** By default this is a step's first failure, and on DSH's own list. */
-function given({ number = 1, requests = number, code = 'SERVER', hintMs, origin = 'upstream', overheard, ...rest }) {
+function given({ number = 1, requests = 1, code = 'SERVER', status, hintMs, origin = 'upstream', overheard, ...rest }) {
   const failure = { code, providerRetryAfterMs: hintMs }
-  return [{ upstream: number, requests, ...rest }, { origin, overheard, failure }, { failure, retryPolicy: usual, ...rest }]
+  const failed = { origin, overheard, failure, status, requests }
+  const step = Array(number).fill(failed).reduce(count, newStep(''))
+  return [{ ...step, ...rest }, failed, { failure, retryPolicy: usual, ...rest }]
 }
 
 const first = facts => decide(...given(facts), Boolean(facts.patient))
@@ -29,6 +32,11 @@ table(first, [
   ['the same, where DSH does not see the hint', { hintMs: 10_001, overheard: true }, 'all-in-order'],
   ['the fourth failure', { number: 4 }, 'all-in-order'],
   ['before the last request', { number: 5 }, 'others-first'],
+  ['before the last attempt of several requests', { requests: 3 }, 'others-first'],
+  ['the third 413', { number: 3, status: 413, code: 'X' }, 'others-first'],
+  ['the fourth 413', { number: 4, status: 413, code: 'X' }, 'others-as-overflow'],
+  ['the fifth 413', { number: 5, status: 413, code: 'X' }, 'others-first'],
+  ['another failure after the fourth 413', { number: 5, tooLarge: 4 }, 'others-first'],
   ['before a short wait of patience', { number: 2, patient: true }, 'all-in-order'],
   ['before a long one', { number: 3, patient: true }, 'others-first'],
   ['an unlimited policy', unlimited, 'others-round-retry'],
@@ -38,7 +46,7 @@ table(first, [
 
 function then(facts) {
   const [step, , payload] = given(facts)
-  return follow(step, payload, Boolean(facts.taken))
+  return follow(step, payload, facts.choice ?? 'others-first', Boolean(facts.taken))
 }
 const overflow = { code: 'CONTEXT_WINDOW_EXCEEDED' }
 
@@ -50,6 +58,8 @@ table(then, [
   ['a plugin that always says retry', { taken: true, takenUp: true }, 'wait'],
   ['the same, before the last request', { taken: true, takenUp: true, number: 5 }, 'wait'],
   ['an overflow that was repaired', { ...overflow, taken: true }, 'as-answered'],
+  ['a 413 that was repaired', { choice: 'others-as-overflow', taken: true }, 'as-answered'],
+  ['a 413 that a summary did not repair', { choice: 'others-as-overflow', summarised: true }, 'wait'],
   ['pictures that were removed', { code: 'IMAGE_OFFLOAD_REQUIRED', taken: true }, 'as-answered'],
   ['an overflow with no summary', overflow, 'wait'],
   ['an overflow that a summary did not repair', { ...overflow, summarised: true }, 'as-answered'],

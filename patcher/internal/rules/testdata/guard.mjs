@@ -36,7 +36,8 @@ test("a block's end overrules its deltas", async () => {
 test('a delta with an empty name gets its call\'s', async () => {
   const delta = { type: 'tool-call-delta', index: 0, id: 'id', argumentsDelta: '{}' }
   const first = { ...delta, name: 'probe', argumentsDelta: '' }
-  assert.deepEqual(await guarded([first, { ...delta, name: '' }, stop]), [first, { ...delta, name: 'probe' }, stop])
+  const end = { type: 'block-end', index: 0, block: { type: 'tool-call', id: 'id', name: 'probe', arguments: '{}' } }
+  assert.deepEqual(await guarded([first, { ...delta, name: '' }, stop]), [first, { ...delta, name: 'probe' }, end, stop])
 })
 
 const thought = [{ type: 'reasoning-delta', index: 0, text: 'a' }, stop]

@@ -62,3 +62,25 @@ test('it gets along with a plugin that also keeps itself first', async t => {
   assert.ok(moves < 100, 'the two take turns without end')
   assert.equal(await turn(), '6 5 completed')
 })
+
+const DAY_MS = 86_400_000
+
+// Each change gets the function that lets the wait run out.
+for (const [what, change] of Object.entries({
+  'switched off': (_ctx, fiber) => fiber.dispose(),
+  'replaced': (ctx, fiber) => fiber.dispose().then(() => ctx.plugin(copies.again)),
+  'outranked': (ctx, _fiber, wake) => ctx.plugin(copies.home).then(wake),
+})) {
+  test(`${what} during a summary's wait, it gives the last failure`, { timeout: 60_000 }, async t => {
+    const retryPolicy = { mode: 'normal', backoff: { initialDelayMs: DAY_MS, maxDelayMs: DAY_MS, jitterRatio: 0 } }
+    const { ctx, agent, server } = await start(t, [refuse(503), answer], { deepseek: { retryPolicy } })
+    const fiber = await ctx.plugin(copies.package)
+    const { setTimeout: set } = globalThis
+    let changed
+    t.mock.method(globalThis, 'setTimeout', (wake, ms) => ms === DAY_MS ? set(() => { changed = change(ctx, fiber, wake) }) : set(wake, ms))
+    const { signal } = new AbortController()
+    const chunks = await Array.fromAsync(ctx.llm.stream({ ...agent.options, sessionId: agent.session.id, purpose: 'compaction', messages: [], signal }))
+    await changed
+    assert.deepEqual([server.requests.length, chunks.at(-1).reason.failure?.status], [1, 503])
+  })
+}

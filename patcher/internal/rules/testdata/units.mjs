@@ -5,12 +5,11 @@ import { test } from 'node:test'
 import { flawOf } from '../js/arguments.ts'
 import { failedAs } from '../js/attempt.ts'
 import { retryAfter } from '../js/channels.ts'
-import { mendedCopy } from '../js/emoji.ts'
+import { formAfter, mendedCopy } from '../js/emoji.ts'
+import { callIds } from '../js/ids.ts'
 import { isLocal } from '../js/origin.ts'
 import { outcomeOf } from '../js/outcome.ts'
-import { mayPass } from '../js/patience.ts'
 import { count, stepOf } from '../js/step.ts'
-import { waitMs } from '../js/waits.ts'
 import { wordsOf } from '../js/words.ts'
 import { table } from './table.mjs'
 
@@ -52,8 +51,8 @@ const DOUBT = 'doubt DOUBTFUL_REPLY', WORSE = `${DOUBT} final`
 table(outcome, [
   ['an answer', {}, {}, 'accepted'],
   ['a call', { kind: 'tool-calls' }, { calls: 1, said: false }, 'accepted'],
-  ['a call with no id', {}, { calls: 1, refused: 'a tool call with no id' }, 'upstream MALFORMED_RESPONSE'],
-  ['a call with no id at the token limit', { kind: 'max-tokens' }, { calls: 1, refused: 'a tool call with no id' }, 'accepted'],
+  ['a call twice', {}, { calls: 1, refused: 'one tool call twice' }, 'upstream MALFORMED_RESPONSE'],
+  ['a call twice at the token limit', { kind: 'max-tokens' }, { calls: 1, refused: 'one tool call twice' }, 'accepted'],
   ['a wrong type at the token limit', { kind: 'max-tokens' }, { refused: 'a part of the wrong type' }, 'upstream MALFORMED_RESPONSE'],
   ['a blank first step', { firstStep: true }, blank, 'upstream EMPTY_RESPONSE'],
   ['a blank first step with reasoning', { firstStep: true }, { ...blank, thought: true }, DOUBT],
@@ -134,34 +133,6 @@ table(hinted, [
   ['no header', {}, undefined],
 ])
 
-const waits = waiting => [1, 2, 3, 4, 5].map(number => waitMs({ number, last: number === 5, ...waiting }) / 1000).join(' ')
-
-table(waits, [
-  ['by default', {}, '0.5 1 2 4 8'],
-  ['shorter ones', { backoff: { initialDelayMs: 10, maxDelayMs: 20 } }, '0.5 1 2 4 8'],
-  ['a longer start', { backoff: { initialDelayMs: 2000, maxDelayMs: 4000 } }, '2 4 8 10 10'],
-  ['a short hint', { hintMs: 1500 }, '1.5 1.5 2 4 8'],
-  ['a hint of a minute', { hintMs: 60_000 }, '10 10 10 10 60'],
-  ['a longer hint', { hintMs: 60_001 }, '10 10 10 10 10'],
-  ['ten minutes of patience', { patienceMinutes: 10 }, '0.5 5 60 180 360'],
-  ['patience and a hint', { patienceMinutes: 1, hintMs: 40_000 }, '10 10 10 18 40'],
-  ['patience and longer waits', { patienceMinutes: 1, backoff: { initialDelayMs: 4000, maxDelayMs: 20_000 } }, '4 8 16 20 36'],
-])
-
-const passes = (code, message, status) => mayPass({ code, message }, status)
-
-table(passes, [
-  ...[0, 200, 408, 429, 500, 503].map(status => [`status ${status}`, 'PI_AI_ERROR', 'x', status, true]),
-  ...[400, 402, 404, 422].map(status => [`status ${status}`, 'PI_AI_ERROR', 'x', status, false]),
-  ...['QUOTA', 'ACCOUNT_QUOTA', 'AUTH', 'CONTEXT_WINDOW_EXCEEDED', 'EMPTY_RESPONSE', 'MALFORMED_RESPONSE', 'INVALID_TOOL_ARGUMENTS', 'CONTENT_REFUSED']
-    .map(code => [code, code, 'x', 200, false]),
-  ['a status that only the message has', 'PI_AI_ERROR', '404 no such model', undefined, false],
-  ['a stream whose error speaks of 400', 'INVALID_REQUEST', '400 upstream died', 200, true],
-  ['a spent quota with HTTP 200', 'TRANSPORT', 'You exceeded your current quota', 200, false],
-  ['a wrong key with HTTP 200', 'TRANSPORT', 'Incorrect API key provided', 200, false],
-  ['a spent balance in Chinese', 'TRANSPORT', '账户余额不足', 200, false],
-])
-
 const words = body => wordsOf({ body: Buffer.from(body) })
 
 table(words, [
@@ -175,19 +146,55 @@ table(words, [
 
 test('only a request with half an emoji is copied, and only that is changed', () => {
   const whole = { signal: new AbortController().signal, temperature: NaN, messages: [{ content: [{ text: '🟢 中' }], source: null }] }
-  assert.equal(mendedCopy({}, whole), undefined)
-  const mended = mendedCopy({}, { ...whole, system: '\udfe2', messages: [...whole.messages, { text: 'x\ud83d' }] })
+  assert.equal(mendedCopy({}, whole, { form: 'mended' }), undefined)
+  const mended = mendedCopy({}, { ...whole, system: '\udfe2', messages: [...whole.messages, { text: 'x\ud83d' }] }, { form: 'mended' })
   assert.deepEqual(mended, { ...whole, system: '\ufffd', messages: [...whole.messages, { text: 'x\ufffd' }] })
   assert.ok(mended.signal === whole.signal && mended.messages[0] === whole.messages[0])
 })
+
+const forms = (...statuses) => statuses.reduce((all, status) => [...all, formAfter(all.at(-1), status)], ['as-is']).slice(1).join(' ')
+
+table(forms, [
+  ['no refusal', 503, 401, 0, 200, 'as-is as-is as-is as-is'],
+  ['refusals', 400, 422, 422, 'nameless mended nameless'],
+  ['a relay that needs the name', 400, 403, 503, 'nameless mended mended'],
+  ['cut streams after a refusal', 400, 200, 0, 'nameless nameless nameless'],
+])
+
+/** Takes calls as their id, name and arguments. */
+function ids(...calls) {
+  const idFor = callIds()
+  const given = calls.map(([id, name = 'a', args = '{}']) => idFor(id, name, args) ?? 'twice')
+  assert.equal(new Set(given).size, given.length)
+  return given.map(id => /^call_[\da-f]{24}$/.test(id) ? 'ours' : id).join(' ')
+}
+
+table(ids, [
+  ['sound ones', ['x'], ['y|item'], ['undefined'], 'x y|item undefined'],
+  ['none', [''], [undefined], [''], 'ours ours ours'],
+  ['none in Responses', ['|item'], ['undefined|item'], ['null|null'], 'ours ours ours'],
+  ['one id for different calls', ['x'], ['x', 'b'], ['x', 'a', '{"a":1}'], 'x ours ours'],
+  ['the same in Responses', ['x|1'], ['x|2', 'b'], 'x|1 ours'],
+  ['a call twice', ['x'], ['x', 'b'], ['x', 'b'], 'x ours twice'],
+])
 
 /** Log format 0 stands for the releases that close cut JSON, and 4 for those that put {} in its place. */
 const flaw = (version, ...call) => flawOf({ session: { header: { version } } }, ...call)
 
 table(flaw, [
   ['none', 0, 'id', '', '{}', undefined],
-  ['null for none', 4, 'id', 'null', '{}', undefined],
-  ['no values, twice', 4, 'id', '{}{}', '{}', undefined],
+  ['none, with a blank', 0, 'id', '{ }', '{ }', undefined],
+  ...['null', '{}{}', '{}""', '"{}"', '{""}', 'None', '()'].flatMap(text => [
+    [`${text}, emptied`, 4, 'id', text, '{}', 'empty'],
+    [`${text}, as it came`, 0, 'id', text, text, 'empty'],
+  ]),
+  ['no value yet', 4, 'id', '{""', '{}', 'broken'],
+  ['a path and no object', 4, 'id', '"/"', '{}', 'broken'],
+  ['deltas with no value, and a whole call', 4, 'a|b', 'null', '{"a":1}', undefined],
+  ['words, for a tool with parameters', 4, 'id', 'no arguments', '{}', false, 'broken'],
+  ['words, for a tool with none', 4, 'id', 'no arguments', '{}', true, 'empty'],
+  ['a cut call, for a tool with none', 4, 'id', '{"a":"b', '{}', true, 'broken'],
+  ['a whole call, for a tool with none', 4, 'id', '{"a":1}', '{"a":1}', true, undefined],
   ['a lone brace', 4, 'id', '{', '{}', 'unsure'],
   ['a raw newline and a bad escape', 0, 'id', '{"a":"one\ntwo \\d"}', '{"a":"one\\ntwo \\\\d"}', undefined],
   ['a comma too many, mended', 0, 'id', '{"a":[1,], }', '{"a":[1]}', undefined],

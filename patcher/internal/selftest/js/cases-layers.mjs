@@ -3,7 +3,7 @@
 import * as act from './actors.mjs'
 import { IDLE_TIMEOUT_MS } from './clock.mjs'
 import { answer, complaint, cut, keepAlive, overflow, partial, PROMPT, refuse, slowDown, start } from './replies.mjs'
-import { about, recovers, refusedForEver } from './rows.mjs'
+import { about, atLeast, capped, recovers, refusedForEver } from './rows.mjs'
 
 /**
  * @typedef {import('./replies.mjs').Reply} Reply
@@ -25,6 +25,8 @@ export const errorWith200 = ({ response, number }) =>
 /** @type {(minutes: number) => Partial<Row>} */
 export const patience = minutes => ({ home: { 'retry-five.json': `{ "patienceMinutes": ${minutes} }` }, layer: 'patience' })
 
+export const tenMinutes = [about(500), ...[5000, 60_000, 180_000, 360_000].map(atLeast)]
+
 /** Node shows a response's body from this version on. */
 const [major = 0, minor = 0] = process.versions.undici?.split('.').map(Number) ?? []
 const showsBodies = major > 7 || (major === 7 && minor >= 11)
@@ -34,10 +36,10 @@ const layers = {
   'pi-ai': {
     'summary-retried': summarised([refuse(502), cut(start, partial), answer], { summaryWaits: [about(500), about(1000)] }),
     'last-wait-as-asked': recovers(['60', '50', '40', '30', '20'].map(seconds => slowDown(() => seconds)), {
-      waits: [10_000, 10_000, 10_000, 10_000, 20_000], layer: 'wire',
+      waits: [...Array(4).fill(capped), atLeast(20_000)], layer: 'wire',
     }),
     'error-with-200': refusedForEver(errorWith200, { quotes: showsBodies, layer: 'wire' }),
-    'patience': recovers(Array(5).fill(refuse(503)), { ...patience(10), waits: [about(500), 5000, 60_000, 180_000, 360_000] }),
+    'patience': recovers(Array(5).fill(refuse(503)), { ...patience(10), waits: tenMinutes }),
   },
   'deepseek': {
     'only-comments': recovers([keepAlive(start, partial)], {

@@ -6,7 +6,7 @@ import {
   ANSWER, answer, call, callWith, cut, errorFrame, overflow, partial, reasoning, refuse, reply, slowDown, stall, start, stream, text, toolCall,
 } from './replies.mjs'
 import {
-  about, brokenMiddleware, failsForEver, forgotten, interrupted, localFault, patient, recovers, refusals, refusedForEver, stands, timesOut,
+  about, brokenMiddleware, capped, failsForEver, forgotten, interrupted, localFault, patient, recovers, refusals, refusedForEver, stands, timesOut,
   toldToModel, underPolicy, unlimited,
 } from './rows.mjs'
 import { http2Dispatcher } from './server.mjs'
@@ -42,9 +42,10 @@ const throughPiAi = {
   'policy-off': underPolicy({ mode: 'normal', maxRetries: 0 }),
   'policy-unlimited': underPolicy(unlimited),
   'policy-long-waits-any-code': recovers(refusals(2), { provider: { retryPolicy: { ...patient, mode: 'always' } }, waits: [5000, 10_000] }),
-  'retry-after-huge': refusedForEver(slowDown(() => '3600'), { waits: Array(5).fill(10_000), layer: 'wire' }),
+  'retry-after-huge': refusedForEver(slowDown(() => '3600'), { waits: Array(5).fill(capped), layer: 'wire' }),
   'sdk-retries-too': refusedForEver(refuse(401), {
     fetch: send => send().then(response => response.arrayBuffer()).then(() => send()), check: act.attempts(3), layer: 'wire',
+    waits: [about(1500), about(14_000)],
   }),
 
   'cancel-in-wait': interrupted(act.cancel, 'wait'),

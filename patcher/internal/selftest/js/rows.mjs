@@ -62,6 +62,12 @@ export const refusals = count => Array(count).fill(refuse(401))
 /** @type {(ms: number) => [number, number]} A wait with its jitter. */
 export const about = ms => [ms * 0.9, ms * 1.1]
 
+/** @type {(ms: number) => [number, number]} One that a server or the user asks for. */
+export const atLeast = ms => [ms, ms * 1.1]
+
+/** @type {[number, number]} One for which a server asks more than the limit. */
+export const capped = [9000, 10_000]
+
 export const hasty = { initialDelayMs: 10, maxDelayMs: 20 }
 export const patient = { mode: 'normal', backoff: { initialDelayMs: 5000, maxDelayMs: 60_000, jitterRatio: 0 } }
 export const unlimited = { mode: 'always', backoff: hasty }

@@ -72,3 +72,9 @@ export async function unreadableAttachments(trial) {
 }
 
 export const twoConversations = trial => Promise.all(['one', 'two'].map(async id => trial.say(await trial.open(id))))
+
+/** Sends a failed request again at once, as middleware with a spare route does. */
+export const spareRoute = middleware(async function* (next, trial, options) {
+  const chunks = await Array.fromAsync(next())
+  yield* chunks.at(-1).reason.failure && !options.spare ? trial.ctx.llm.stream({ ...options, spare: true }) : chunks
+})

@@ -1,7 +1,7 @@
 // Where retries could cost a task that DSH alone would finish, or run a tool on what the model did not write.
 
-import { patience, summarised } from '../../js/cases-layers.mjs'
-import { about, likeTheApp, localFault, recovers, refusedForEver, stands, unlimited } from '../../js/rows.mjs'
+import { patience, summarised, tenMinutes } from '../../js/cases-layers.mjs'
+import { about, atLeast, capped, likeTheApp, localFault, recovers, refusedForEver, stands, unlimited } from '../../js/rows.mjs'
 import * as act from './actors.mjs'
 import {
   ANSWER, answer, callWith, finish, keepAlive, overflow, PARTIAL, reasoning, refuse, reply, slowDown, start, stream, text, TOOL, TOOL_RESULT,
@@ -26,10 +26,10 @@ const neverRuns = call => recovers([call, call, call, answer], {
 })
 
 /** Checks nothing of its arguments, as an MCP tool does. */
-const trustingTool = trial => trial.ctx.tools.register({
+const trustingTool = (trial, properties = { text: { type: 'string' } }) => trial.ctx.tools.register({
   name: TOOL,
   description: 'Counts its runs.',
-  parameters: { type: 'object', properties: { text: { type: 'string' } } },
+  parameters: { type: 'object', properties },
   output: { schema: { type: 'string' }, render: (_args, result) => [{ type: 'text', text: result }] },
   execute: async () => String(++trial.toolRuns),
 })
@@ -43,7 +43,13 @@ const brokenCalls = {
   'arguments-in-words': neverRuns(calls('a dry run')),
   'nameless-call-stands': neverRuns(reply('tool_calls', callWith({ name: '' }))),
 }
+
+const bareTool = trial => trustingTool(trial, {})
+const runsBare = args => recovers([calls(args)], { ...likeTheApp, setUp: bareTool, toolRuns: 1 })
+
 const mendedCalls = {
+  ...Object.fromEntries(['{}""', '"{}"', '{""}', 'None', 'no arguments'].map((args, i) => [`no-parameters-${i + 1}`, runsBare(args)])),
+  'no-parameters-cut': { ...neverRuns(calls('{"te')), setUp: trial => Promise.all([bareTool(trial), act.persistence(trial)]) },
   'lone-brace': recovers(Array(3).fill(calls('{')), { ...likeTheApp, toolRuns: 1, check: got('') }),
   'brace-too-many': {
     ...runs(calls(`${whole}}`), 'tmp'),
@@ -70,7 +76,7 @@ const doubts = {
   'doubt-then-comments': stands([thinking, keepAlive()], {
     requests: 2, shorten: [30_000], check: ({ server }) => server.dropped.includes(2) || 'the connection was left open',
   }),
-  'doubt-then-a-minute': stands([thinking, slowDown(() => '60')], { requests: 6, waits: [undefined, ...Array(4).fill(10_000)] }),
+  'doubt-then-a-minute': stands([thinking, slowDown(() => '60')], { requests: 6, waits: [undefined, ...Array(4).fill(capped)] }),
   'long-answer-announces-a-call': { ...likeTheApp, script: [reply('tool_calls', text(ANSWER.padEnd(400, '.')))], requests: 1, ends: 'completed' },
 }
 
@@ -83,13 +89,16 @@ const others = {
   'failover-after-on-503': { ...spare(503), setUp: act.failsOver },
   'failover-before-on-503': { ...spare(503), beforeRetry: act.failsOver },
   'no-failover-for-a-hint-that-dsh-does-not-see': recovers([slowDown(() => '60')], {
-    beforeRetry: act.failsOver, check: act.failedOver(false), waits: [10_000],
+    beforeRetry: act.failsOver, check: act.failedOver(false), waits: [capped],
   }),
   'failover-takes-no-long-wait': recovers([...Array(4).fill(refuse(429)), slowDown(() => '60')], {
-    setUp: act.failsOver, check: act.failedOver(true), waits: [...Array(4), 10_000],
+    setUp: act.failsOver, check: act.failedOver(true), waits: [...Array(4), capped],
   }),
   'failover-before-a-long-wait': recovers(Array(3).fill(refuse(503)), {
-    ...patience(10), setUp: act.failsOver, check: act.failedOver(true), waits: [about(500), 5000, about(2000)],
+    ...patience(10), setUp: act.failsOver, check: act.failedOver(true), waits: tenMinutes.with(2, about(2000)),
+  }),
+  'two-routes-and-a-spare-provider': recovers(Array(4).fill(refuse(503)), {
+    setUp: trial => [act.spareRoute(trial), act.failsOver(trial)], check: act.failedOver(true), waits: [about(1500), about(14_000)],
   }),
   'no-failover-under-an-unlimited-policy': recovers([refuse(400)], {
     provider: { retryPolicy: unlimited },
@@ -103,6 +112,28 @@ const overflows = {
   'overflow-under-an-unlimited-policy': summarised([reply('length', text(ANSWER)), answer], {
     script: [answer, overflow, overflow, answer], requests: 4, provider: { retryPolicy: unlimited }, waits: [about(500), 0], check: undefined,
   }),
+}
+
+const tooLarge = refuse(413)
+
+const sizes = {
+  'too-large-is-compacted': summarised([answer], {
+    script: [answer, ...Array(4).fill(tooLarge), answer], requests: 6, waits: [...Array(3), 0],
+    check: ({ server: { requests } }) => requests[5].length < requests[4].length || 'the conversation was not compacted',
+  }),
+  'too-large-for-a-while': summarised([], { script: [answer, ...Array(3).fill(tooLarge), answer], requests: 5, waits: [], check: undefined }),
+  'too-large-for-a-summary-too': summarised([tooLarge], {
+    script: [answer, tooLarge], requests: 7, ends: 'error', quotes: true, waits: [],
+    check: trial => !JSON.stringify(trial.all('llm/retry')).includes('CONTEXT_WINDOW') || 'an overflow was logged',
+  }),
+}
+
+const twoRoutes = { setUp: act.spareRoute, check: act.attempts(3) }
+
+const severalRequests = {
+  'two-routes': refusedForEver(refuse(503), { ...twoRoutes, waits: [about(1500), about(14_000)] }),
+  'two-routes-with-patience': refusedForEver(refuse(503), { ...twoRoutes, ...patience(10), waits: [[5450, 6050], atLeast(600_000)] }),
+  'two-routes-with-a-hint': refusedForEver(slowDown(() => '30'), { ...twoRoutes, waits: [capped, atLeast(30_000)] }),
 }
 
 const named = (name, settings, more) => localFault(undefined, {
@@ -122,8 +153,8 @@ const names = {
 
 const through = (prefix, settings, some) => Object.fromEntries(Object.entries(some).map(([name, row]) => [prefix + name, { ...row, ...settings }]))
 
-export const rows = adapter => adapter === 'deepseek' ? { ...brokenCalls, ...doubts, ...overflows, ...names } : {
-  ...brokenCalls, ...mendedCalls, ...doubts, ...others, ...overflows,
+export const rows = adapter => adapter === 'deepseek' ? { ...brokenCalls, ...doubts, ...overflows, ...sizes, ...severalRequests, ...names } : {
+  ...brokenCalls, ...mendedCalls, ...doubts, ...others, ...overflows, ...sizes, ...severalRequests,
   ...through('messages-', { provider: { api: 'anthropic-messages' } }, { ...brokenCalls, ...mendedCalls }),
   ...through('responses-', { provider: { api: 'openai-responses' } }, { ...brokenCalls, ...mendedCalls, ...responses }),
   ...through('gemini-', { catalog: 'google' }, { 'nameless-call-stands': brokenCalls['nameless-call-stands'] }),

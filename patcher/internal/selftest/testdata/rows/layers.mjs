@@ -2,15 +2,14 @@
 
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { errorWith200, patience, rows as shipped, strict, summarised } from '../../js/cases-layers.mjs'
-import { about, failsForEver, likeTheApp, patient, recovers, refusedForEver } from '../../js/rows.mjs'
+import { errorWith200, patience, rows as shipped, strict, summarised, tenMinutes } from '../../js/cases-layers.mjs'
+import { about, atLeast, capped, failsForEver, likeTheApp, patient, recovers, refusedForEver } from '../../js/rows.mjs'
 import * as act from './actors.mjs'
 import {
   ANSWER, answer, call, cut, keepAlive, overflow, partial, PROMPT, reasoning, refuse, reply, slowDown, start, stream, text, toolCall,
 } from './server.mjs'
 
 const usual = [500, 1000, 2000, 4000, 8000].map(about)
-const tenMinutes = [about(500), 5000, 60_000, 180_000, 360_000]
 const long = [{ type: 'text', text: `${PROMPT} `.repeat(400) }]
 
 /** The overflow is not repaired, and the step ends with it. */
@@ -19,6 +18,12 @@ const notRepaired = (summaryScript, summaries, more) =>
 
 /** Compacts as /compact does. */
 const compactNow = (trial, agent) => trial.ctx.compaction.compactNow(agent, new AbortController().signal)
+
+const compactsByHand = content => async trial => {
+  const agent = await trial.open()
+  await trial.say(agent, content)
+  await compactNow(trial, agent)
+}
 
 const wasCompacted = trial => trial.all('compaction/summary').length === 1 || 'the conversation was not compacted'
 
@@ -43,8 +48,9 @@ const overflowsLate = act.middleware(async function* (next, _trial, { purpose })
   }
 })
 
-/** Without jitter a wait is a whole number of milliseconds. */
-const jittered = all => trial => all(trial).every(ms => !Number.isInteger(ms)) || 'a wait had no jitter'
+/** Without jitter, each wait would be a round number. Some are by chance. */
+const jittered = all => trial => all(trial).filter(ms => ms % 500 === 0).length < 4 || 'the waits had no jitter'
+const logged = trial => trial.all('llm/retry').map(({ delayMs }) => delayMs)
 
 const summaries = {
   'summary-with-no-text': summarised([reply('stop', reasoning(ANSWER)), reply('stop', text(' ')), answer]),
@@ -55,9 +61,22 @@ const summaries = {
     setUp: trial => Promise.all([act.compaction(trial), overflowsLate(trial)]),
   }),
   'summary-hits-its-limit': notRepaired([reply('length', text(ANSWER))], 1),
-  'summary-retry-after': summarised([slowDown(() => '7'), answer], { summaryWaits: [7000] }),
+  'summary-retry-after': summarised([slowDown(() => '7'), answer], { summaryWaits: [atLeast(7000)] }),
   'summary-own-waits': summarised([refuse(503), answer], { provider: { retryPolicy: patient }, summaryWaits: [5000] }),
   'summary-patient': summarised([...Array(5).fill(refuse(503)), answer], { ...patience(10), summaryWaits: tenMinutes }),
+  'summary-refused-is-not-patient': summarised([refuse(400), refuse(422), answer], { ...patience(10), summaryWaits: usual.slice(0, 2) }),
+  'summary-too-large': notRepaired([refuse(413)], 1),
+  'summary-by-two-routes': summarised([...Array(4).fill(refuse(503)), answer], {
+    setUp: trial => Promise.all([act.compaction(trial), act.spareRoute(trial)]), summaryWaits: [about(1500), about(14_000)],
+    script: [answer, overflow, overflow, answer], requests: 4, check: wasCompacted,
+  }),
+  'summary-by-hand-is-refused': {
+    script: [answer], summaryScript: [...Array(5).fill(refuse(400)), answer], summaries: 6, requests: 1, ends: 'completed',
+    setUp: act.compaction, drive: compactsByHand(long), check: wasCompacted,
+  },
+  'summary-refused-before-steps': recovers([answer, toolCall], {
+    summaryScript: [refuse(400), refuse(422)], summaries: 2, setUp: compactsBeforeSteps(), drive: act.twoTurns, toolRuns: 1,
+  }),
   'summary-local-fault': notRepaired([answer], 0, {
     setUp: trial => Promise.all([act.compaction(trial), diskFullForSummaries(trial)]),
     summaryWaits: [],
@@ -100,6 +119,25 @@ const sendsItsLog = async ({ harness }) => {
   await harness.mount('dsh-deepseek-llm-api-extensions')
   await harness.mount('dsh-session-log-deepseek', { enabled: true })
 }
+
+/** The conversation holds half an emoji, and these statuses come before an answer. Each request must have its form. */
+const sentAs = (statuses, forms) => recovers(statuses.map(status => refuse(status)), {
+  content: half,
+  // The rig does not see an attempt that names no conversation.
+  waits: 'any',
+  async setUp(trial) {
+    const logs = trial.packages.has('dsh-session-log-deepseek')
+    if (logs) await sendsItsLog(trial)
+    trial.want = logs ? forms : forms.replaceAll('nameless', 'named')
+    trial.names = []
+    trial.server.http.on('request', ({ headers }) => trial.names.push(headers['x-deepseek-harness-session-id'] ? 'named' : 'nameless'))
+  },
+  check({ server, names, want }) {
+    const got = server.requests.map((body, i) => `${body.includes(`${PROMPT}\ufffd`) ? 'whole' : 'half'} ${names[i]}`).join(', ')
+    return got === want || `the requests were ${got}`
+  },
+})
+
 const withIdle = idleMs => ({ provider: { streamIdleTimeoutMs: idleMs }, shorten: [2 * idleMs, 600_000] })
 const timedOutAfter = (...timeouts) => ({ clock, server }) =>
   (String(clock.timeouts) === String(timeouts) && server.dropped.length === timeouts.length) || `timeouts of [${clock.timeouts}] ms closed [${server.dropped}]`
@@ -130,33 +168,59 @@ const deepSeek = {
   },
   'half-an-emoji-in-a-summary': {
     script: [answer], summaryScript: [strict(answer)], summaries: 2, requests: 1, ends: 'completed', setUp: act.compaction, check: wasCompacted,
+    drive: compactsByHand([...long, ...half]),
+  },
+  'half-an-emoji-in-a-summary-before-a-step': recovers([answer], {
+    summaryScript: [refuse(400)], summaries: 2, setUp: compactsBeforeSteps(),
     async drive(trial) {
       const agent = await trial.open()
       await trial.say(agent, [...long, ...half])
-      await compactNow(trial, agent)
+      await trial.say(agent)
     },
-  },
+    check: ({ server: { summaries: [, second] } }) => second.includes('\ufffd') || 'the summary was not mended',
+  }),
+  'half-an-emoji-and-a-blip': sentAs([503], 'half named, half named'),
+  'half-an-emoji-and-refusals': sentAs([400, 403, 422], 'half named, whole nameless, whole named, whole nameless'),
+  'half-an-emoji-to-the-last': sentAs(Array(5).fill(503), `${'half named, '.repeat(5)}whole named`),
+  'half-an-emoji-refused-before-the-last': sentAs([...Array(4).fill(503), 400], `${'half named, '.repeat(5)}whole named`),
 }
 
 const saved = content => ({ home: { 'retry-five.json': content } })
 const down = Array(2).fill(refuse(503))
 
 const waits = {
-  'waits-have-jitter': refusedForEver(refuse(401), { check: jittered(trial => trial.all('llm/retry').map(({ delayMs }) => delayMs)) }),
-  'patience-beside-a-plugin-that-always-retries': recovers([...down, ...down], {
-    ...patience(10), setUp: act.alwaysRetries, waits: [about(500), 5000, about(2000), 180_000],
+  'waits-have-jitter': refusedForEver(refuse(401), { check: jittered(logged) }),
+  'hints-have-jitter': refusedForEver(slowDown(() => '9'), { waits: Array(5).fill(atLeast(9000)), check: jittered(logged) }),
+  'patience-has-jitter': refusedForEver(refuse(503), { ...patience(10), waits: tenMinutes, check: jittered(logged) }),
+  'less-jitter-is-kept': refusedForEver(slowDown(() => '9'), {
+    provider: { retryPolicy: { mode: 'normal', backoff: { jitterRatio: 0.01 } } }, waits: Array(5).fill([9000, 9090]),
   }),
-  'last-wait-too-long': refusedForEver(slowDown(() => '61'), { waits: Array(5).fill(10_000) }),
+  'patience-beside-a-plugin-that-always-retries': recovers([...down, ...down], {
+    ...patience(10), setUp: act.alwaysRetries, waits: tenMinutes.with(2, about(2000)),
+  }),
+  'last-wait-too-long': refusedForEver(slowDown(() => '61'), { waits: Array(5).fill(capped), check: jittered(logged) }),
   'patience-counts-to-five': refusedForEver(refuse(503), {
     ...patience(1),
     script: [refuse(503), refuse(401), refuse(429), refuse(408), refuse(500)],
-    waits: [about(500), about(1000), 6000, 18_000, 36_000],
+    waits: [about(500), about(1000), ...[6000, 18_000, 36_000].map(atLeast)],
     check: trial => trial.all('llm/retry').map(({ retry, maxRetries }) => `${retry}/${maxRetries}`).join() === '1/5,2/5,3/5,4/5,5/5' || 'the count began again',
   }),
   'patience-not-for-a-wrong-key': refusedForEver(refuse(401), patience(10)),
   'patience-not-for-a-404': refusedForEver(refuse(404), patience(10)),
-  'patience-not-for-a-quota': refusedForEver(refuse(429, 'insufficient_quota'), patience(10)),
-  'patience-not-for-a-blank': failsForEver(reply('stop', text(' ')), patience(10)),
+  'patience-not-for-a-402': refusedForEver(refuse(402), patience(10)),
+  'patience-not-for-a-413': refusedForEver(refuse(413), patience(10)),
+  'patience-not-for-an-overflow': refusedForEver(overflow, patience(10)),
+  'patience-not-for-a-broken-hook': failsForEver(answer, {
+    ...patience(10), unsent: true, invariants: false, setUp: act.middleware(async next => next()),
+    check: trial => trial.all('turn/end')[0].reason.error.message === 'stream is not async iterable' || 'the error quotes our code',
+  }),
+  ...Object.fromEntries(Object.entries({
+    'a-sticky-400': refuse(400, 'sticky_control_unavailable'),
+    'a-sticky-409': refuse(409, 'sticky_control_unavailable'),
+    'a-403': refuse(403),
+    'a-quota': refuse(429, 'insufficient_quota'),
+    'a-blank': reply('stop', text(' ')),
+  }).map(([name, failing]) => [`patience-for-${name}`, failsForEver(failing, { ...patience(10), waits: tenMinutes })])),
   'patience-not-after-a-doubt': recovers([reply('stop', reasoning(PROMPT)), ...down], patience(10)),
   'patience-for-an-early-close': failsForEver(stream(start, partial), { ...patience(10), waits: tenMinutes }),
   'patience-from-notepad': recovers(down, { ...saved('\ufeff{\r\n  "patienceMinutes": 10\r\n}\r\n'), waits: tenMinutes }),

@@ -18,6 +18,33 @@ const runs = (parts, argument = '') => recovers([reply('tool_calls', ...parts)],
   check: ({ server }) => server.requests[1]?.includes(JSON.stringify(`${TOOL_RESULT}:${argument}`).slice(1)) || 'the tool did not get its whole argument',
 })
 
+/** Each reply has calls with these ids. Each call runs once, the log opens again, and the history pairs calls and results. */
+const getsIds = (...replies) => recovers([
+  ...replies.map(ids => reply('tool_calls', ...ids.map((id, i) => callWith({ id, item: `item${i}`, args: `{"text":"${i}"}` })))), answer,
+], {
+  ...likeTheApp,
+  setUp: trial => Promise.all([act.tool()(trial), act.persistence(trial)]),
+  drive: act.restarts,
+  toolRuns: replies.flat().length,
+  check(trial) {
+    const ids = trial.all('tool/call').map(({ callId }) => callId.split('|')[0])
+    const paired = id => id.length > 3 && trial.server.requests.at(-1).split(`"${id}"`).length === 3
+    return (trial.all('llm/retry').length === 0 && new Set(ids).size === ids.length && ids.every(paired)) || `the ids were ${ids}`
+  },
+})
+
+/** pi-ai joins such calls in chat completions, so the model is told of one broken call. */
+const joined = { 'twin-calls-get-ids': forgotten(reply('tool_calls', callWith({ args: '{"text":"one"}' }), callWith({ args: '{"text":"two"}' }))) }
+
+/** Over Messages, DeepSeek's adapter refuses a call with no id before we see it. */
+const refusedByDeepSeek = {
+  'call-without-id': {
+    ...getsIds([undefined], ['']),
+    instead: async ({ has }) => has('dsh-llm-deepseek-api-key')
+      && { ...rejected(reply('tool_calls', callWith({ id: undefined })), reply('tool_calls', callWith({ id: '' }))), drive: undefined, toolRuns: 0, check: undefined },
+  },
+}
+
 const cutCall = callWith({ args: '{"path":"n.txt","text":"the first pa' })
 /** 12 MB of short lines. */
 const hugeCall = exchange => callWith({ args: JSON.stringify({ text: 'a', more: 'a\n'.repeat(4_000_000) }) })(exchange)
@@ -53,8 +80,9 @@ const billed = tokens => ({ url }) => url.endsWith('/completions') ? [{ choices:
 const kinds = {
   ...oddReplies,
   'call-without-name': recovers([undefined, 7].map(name => reply('tool_calls', callWith({ name }))), likeTheApp),
-  'call-without-id': rejected(reply('tool_calls', callWith({ id: undefined })), reply('tool_calls', callWith({ id: '' }))),
-  'twin-calls-not-saved': forgotten(reply('tool_calls', callWith({ args: '{"text":"one"}' }), callWith({ args: '{"text":"two"}' }))),
+  'call-without-id': getsIds([undefined], ['']),
+  'twin-calls-get-ids': getsIds(['same', 'same', 'same']),
+  'call-twice-not-saved': forgotten(reply('tool_calls', callWith({ args: '{"text":"one"}' }), callWith({ args: '{"text":"one"}' }))),
   'only-blanks': rejected(reply('stop', text('\n\n')), reply('tool_calls', text(' ')), reply('stop', text(''))),
   'text-as-list': rejected(reply('stop', text([{ type: 'text', text: ANSWER }])), reply('stop', text([ANSWER]))),
   'arguments-as-object': recovers([reply('tool_calls', callWith({ args: { text: 'a' } }))], likeTheApp),
@@ -94,9 +122,10 @@ const basics = {
 
 export const rows = adapter => adapter === 'deepseek'
   // This adapter mends no arguments.
-  ? through('', {}, /raw-newline/)
+  ? through('', {}, /raw-newline/, refusedByDeepSeek)
   : {
     ...kinds,
+    ...joined,
     'doubt-on-6': stands([...Array(5).fill(refuse(503)), thinking], { requests: 6, check: undefined }),
     'doubt-on-5-then-failure': stands([...Array(4).fill(refuse(503)), thinking, refuse(503)], { requests: 6, invariants: true }),
     'doubt-after-cancel': recovers([...Array(5).fill(refuse(503)), otherThinking], { drive: cancelsAndGoesOn(5) }),
@@ -119,15 +148,17 @@ export const rows = adapter => adapter === 'deepseek'
     },
     'valid-huge-call': { ...runs([hugeCall], 'a'), named: true },
 
-    ...through('messages-', { provider: { api: 'anthropic-messages' } }, /^$/, unfinishedCalls),
-    // These two protocols have no finish that announces calls, and pi-ai gives their calls an id of its own.
-    ...through('responses-', { provider: { api: 'openai-responses' } }, /announced|without-id|id-as/, {
+    ...through('messages-', { provider: { api: 'anthropic-messages' } }, /^$/, {
+      ...unfinishedCalls,
+      'unfinished-call-without-id': runs([unfinished(callWith({ id: '', args: '{"text":"a"}' }), 1)], 'a'),
+    }),
+    // These two protocols have no finish that announces calls. pi-ai makes a text of Responses' ids, and gives Gemini's calls its own.
+    ...through('responses-', { provider: { api: 'openai-responses' } }, /announced|id-as/, {
       ...basics,
       ...unfinishedCalls,
-      'valid-no-call-id': runs([callWith({ id: undefined })]),
       'valid-deltas-stop-short': runs([callWith({ args: '{"text":"the first part"}', streamed: '{"text":"the fir' })], 'the first part'),
       'valid-deltas-garbled': runs([callWith({ args: '{"text":"the first part"}', streamed: '{"tethe first part"}' })], 'the first part'),
     }),
     // Gemini's arguments are an object.
-    ...through('gemini-', { catalog: 'google' }, /announced|without-id|id-as|cut-|joined|as-object|twin|raw-newline|spent/, basics),
+    ...through('gemini-', { catalog: 'google' }, /announced|without-id|id-as|cut-|joined|as-object|twin|twice|raw-newline|spent/, basics),
   }

@@ -3,12 +3,23 @@
 
 import { request } from 'node:http'
 import { boot } from '../../js/harness.mjs'
-import { failsForEver, localFault, patient, recovers, refusedForEver } from '../../js/rows.mjs'
+import { about, atLeast, failsForEver, localFault, patient, recovers, refusedForEver } from '../../js/rows.mjs'
 import * as act from './actors.mjs'
 import { answer, cut, errorFrame, page, partial, reasoning, redirect, refuse, reply, reset, slowDown, start, stream } from './server.mjs'
 import { acceptWebSockets } from './websocket.mjs'
 
 const retryAfter = (value, waits) => recovers([slowDown(() => value)], { waits })
+
+/** For where releases differ in how many requests an attempt makes. */
+const waitsAddUp = {
+  waits: 'any',
+  check(trial) {
+    const sum = trial.all('llm/retry').reduce((ms, { delayMs }) => ms + delayMs, 0)
+    return Math.abs(sum - 15_500) <= 1550 || `the waits add up to ${sum} ms`
+  },
+}
+
+const afterHintsOf4 = [...Array(4).fill(atLeast(4000)), about(8000)]
 
 /** A date in whole seconds, 9 to 10 s away. A busy machine may take some of that before it is read. */
 const soon = () => new Date(Date.now() + 10_000).toUTCString()
@@ -130,16 +141,16 @@ const refusedSetting = (adapter, first, second) => localFault(undefined, {
 })
 
 const shared = {
-  'retry-after-2s': retryAfter('2', [2000]),
+  'retry-after-2s': retryAfter('2', [atLeast(2000)]),
   'retry-after-10s': retryAfter('10', [10_000]),
   'retry-after-date': recovers([slowDown(soon)], { waits: [[2000, 10_000]] }),
   'retry-after-past': retryAfter('Sun, 06 Nov 1994 08:49:37 GMT'),
-  'retry-after-short': refusedForEver(slowDown(() => '1'), { waits: [1000, 1000, 2000, 4000, 8000] }),
-  'retry-after-ms': recovers([refuse(429, 'slow_down', { 'retry-after-ms': '2500' })], { waits: [2500] }),
+  'retry-after-short': refusedForEver(slowDown(() => '1'), { waits: [atLeast(1000), atLeast(1000), ...[2000, 4000, 8000].map(about)] }),
+  'retry-after-ms': recovers([refuse(429, 'slow_down', { 'retry-after-ms': '2500' })], { waits: [atLeast(2500)] }),
   'retry-after-long-waits': recovers(['45', '1', '3600'].map(seconds => slowDown(() => seconds)), {
     provider: { retryPolicy: patient }, waits: [45_000, 10_000, 60_000],
   }),
-  'retry-after-once': recovers([slowDown(() => '3'), refuse(503)], { waits: [3000, undefined] }),
+  'retry-after-once': recovers([slowDown(() => '3'), refuse(503)], { waits: [atLeast(3000), undefined] }),
   'retry-after-absent': recovers([refuse(429)], { check: logsNoInventedHeader }),
 
   'title-not-counted': refusedForEver(refuse(401), { setUp: asksForTitle }),
@@ -183,7 +194,7 @@ const own = {
       }),
     }),
     'other-adapter-retry-after': failsForEver(slowDown(() => '4'), {
-      ...unregistered, setUp: otherAdapter(trial => post(trial, '/chat/completions')), waits: [4000, 4000, 4000, 4000, 8000],
+      ...unregistered, setUp: otherAdapter(trial => post(trial, '/chat/completions')), waits: afterHintsOf4,
     }),
     'other-adapter-unseen': failsForEver(answer, { ...unregistered, setUp: otherAdapter(async () => {}), unsent: true }),
     // It makes three requests that succeed, and then fails.
@@ -191,12 +202,12 @@ const own = {
       ...unregistered, setUp: otherAdapter(async trial => { for (let i = 0; i < 3; i++) await post(trial, '/messages') }), requests: 18,
     }),
 
-    'bedrock-retries-too': failsForEver(refuse(503), { ...bedrock, check: act.attempts(2) }),
-    'bedrock-retries-a-reset': failsForEver(cutAtOnce, { ...bedrock }),
-    'bedrock-retry-after': failsForEver(refuse(403, 'refused', { 'retry-after': '4' }), { ...bedrock, waits: [4000, 4000, 4000, 4000, 8000] }),
-    'responses-retry-after': { ...retryAfter('4', [4000]), provider: { api: 'openai-responses' } },
-    'messages-retry-after': { ...retryAfter('4', [4000]), provider: { api: 'anthropic-messages' } },
-    'gemini-retry-after': { ...retryAfter('4', [4000]), catalog: 'google' },
+    'bedrock-retries-too': failsForEver(refuse(503), { ...bedrock, check: act.attempts(2), waits: [about(15_500)] }),
+    'bedrock-retries-a-reset': failsForEver(cutAtOnce, { ...bedrock, ...waitsAddUp }),
+    'bedrock-retry-after': failsForEver(refuse(403, 'refused', { 'retry-after': '4' }), { ...bedrock, waits: afterHintsOf4 }),
+    'responses-retry-after': { ...retryAfter('4', [atLeast(4000)]), provider: { api: 'openai-responses' } },
+    'messages-retry-after': { ...retryAfter('4', [atLeast(4000)]), provider: { api: 'anthropic-messages' } },
+    'gemini-retry-after': { ...retryAfter('4', [atLeast(4000)]), catalog: 'google' },
     // The second turn's first request goes over the socket of the first, and shows nothing.
     'websocket-reused': recovers([answer, stream(start, errorFrame('never_seen_before'))], {
       catalog: 'openai-codex', provider: { apiKeyEnv: 'TEST_CODEX_KEY', transport: 'websocket' }, setUp: codexOnLoopback, drive: act.twoTurns,
@@ -219,7 +230,7 @@ const own = {
     'malformed-base-url': refusedSetting('deepseek', { baseURL: 'not a url' }, { baseURL: BLOCKED_URL }),
     // An adapter that uploads the picture uploads it again, and asks again, by itself.
     'file-not-found': failsForEver(refuse(400, 'file not found'), {
-      provider: act.seesPictures('deepseek'), content: act.PICTURE, setUp: readablePicture,
+      provider: act.seesPictures('deepseek'), content: act.PICTURE, setUp: readablePicture, ...waitsAddUp,
     }),
   },
 }
