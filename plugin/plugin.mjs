@@ -457,7 +457,12 @@ var causes_default = [
   },
   {
     advice: "outage",
-    when: [{ words: ["per minute", "per-minute", "perminute", "per_minute", "per min ", "每分钟"] }],
+    when: [
+      {
+        statuses: ["403", "429", "5xx", "none"],
+        words: ["per minute", "per-minute", "perminute", "per_minute", "per min ", "每分钟"]
+      }
+    ],
     en: 'A limit per minute was reached: wait a minute, then type "continue".',
     zh: "达到了每分钟的用量上限：等一分钟，再输入“继续”。"
   },
@@ -721,7 +726,9 @@ function report(asked) {
   }
   if (events) {
     const retries = events.filter(({ type }) => type === "llm/retry").length;
-    lines.push(say(`Retries in this conversation: ${retries}.`, `本会话已重试 ${retries} 次。`));
+    const summarised = events.some(({ type }) => type === "compaction/end");
+    const but = summarised ? say(", summaries aside", "（不含摘要的重试）") : "";
+    lines.push(say(`Retries in this conversation: ${retries}${but}.`, `本会话已重试 ${retries} 次${but}。`));
   }
   return { kind: "success", text: lines.join("\n") };
 }

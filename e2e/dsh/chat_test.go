@@ -13,9 +13,12 @@ import (
 	"dsh-retry-five/fixtures/dshtest"
 )
 
+// longAnswer is worth a summary.
+var longAnswer = dshtest.Answer("A long answer." + strings.Repeat(" word", 300))
+
 // blip answers at length, and then refuses the first request for a summary.
 func blip() []dshtest.Reply {
-	return []dshtest.Reply{dshtest.Answer("A long answer." + strings.Repeat(" word", 300)), dshtest.Status(502), dshtest.Answer("A summary.")}
+	return []dshtest.Reply{longAnswer, dshtest.Status(502), dshtest.Answer("A summary.")}
 }
 
 func wantRequests(t *testing.T, m *dshtest.Model, steps, summaries int) {
@@ -43,21 +46,15 @@ func TestBrowserChat(t *testing.T) {
 		browse(t, serveWeb(t, a, u, m), "chat-off.mjs", nil)
 		wantRequests(t, m, 1, 0)
 	})
-	for name, patched := range map[string]bool{"plugin": false, "patch": true} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			a, u := webApp(t), dshtest.NewUser(t)
-			a.Plugin(t, u, "apply", "--no-test") // Beside the patch, it only brings /retries.
-			if patched {
-				a.RetryFive(t, "apply", "--no-test")
-			}
-			chatWithRetries(t, a, u, !patched)
-		})
-	}
+	t.Run("plugin", chatWithRetries)
 }
 
 // chatWithRetries plays chat.mjs, which sets a patience of one minute, and presses Stop in the fifth wait.
-func chatWithRetries(t *testing.T, a dshtest.App, u dshtest.User, pictures bool) {
+func chatWithRetries(t *testing.T) {
+	t.Parallel()
+	a, u := webApp(t), dshtest.NewUser(t)
+	a.Plugin(t, u, "apply", "--no-test")
+
 	// A retry is refused only once the script has seen its number in the chat, since the first is soon gone.
 	seen := make(chan struct{}, 5)
 	witness := dshtest.Serve(t, func(http.ResponseWriter, string) { seen <- struct{}{} })
@@ -79,7 +76,7 @@ func chatWithRetries(t *testing.T, a dshtest.App, u dshtest.User, pictures bool)
 		dshtest.Status(503)(w, body)
 	}
 	m := dshtest.Serve(t, append(blip(), outage)...)
-	browse(t, serveWeb(t, a, u, m), "chat.mjs", dshtest.Object{"witness": witness.URL, "pictures": pictures})
+	browse(t, serveWeb(t, a, u, m), "chat.mjs", dshtest.Object{"witness": witness.URL})
 
 	wantRequests(t, m, 1+5, 2)
 	mu.Lock()

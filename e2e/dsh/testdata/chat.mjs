@@ -1,12 +1,12 @@
 // Uses the chat while retries are at work. witness is told of each retry's number, once the chat has shown it.
-import { ask, page, photograph, press, say } from './web.mjs'
+import { ask, page, press, say } from './web.mjs'
 
-export default async function ({ witness, pictures }) {
+export default async function ({ witness }) {
   await ask('hello', '已完成，用时') // DSH shows no command's answer in an empty conversation.
   await ask('/retries', 'Retries are on')
   await ask('/compact', '已压缩')
 
-  await ask('/retries 1', /Patience.* 1 min/)
+  await ask('/retries 1', 'Patience is now 1 minute')
   await say('an outage')
   for (const retry of [1, 2, 3, 4, 5]) {
     await page.getByText(`模型请求（${retry}/5）`).waitFor()
@@ -18,8 +18,6 @@ export default async function ({ witness, pictures }) {
 
   await ask('/retries 0', 'The default waits are back')
   await say('/retries')
-  const answer = page.getByRole('button', { name: 'Retries are on' }).nth(1)
-  await answer.click()
-  await page.getByText('Retries in this conversation: 5.').last().waitFor()
-  if (pictures) await photograph(answer.locator('../..'), 'retries.png', { top: 4, side: 16, bottom: 12 })
+  await page.getByRole('button', { name: 'Retries are on' }).nth(1).click()
+  await page.getByText('Retries in this conversation: 5, summaries aside.').last().waitFor()
 }

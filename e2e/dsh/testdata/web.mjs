@@ -34,9 +34,9 @@ export const press = name => page.getByRole('button', { name, exact: true }).cli
 
 /** Sends a message or a command. */
 export async function say(text) {
-  await page.getByRole('button', { name: '打开右侧边栏' }).waitFor() // Until then, what is typed may be lost.
-  await page.getByRole('textbox', { name: '调用指令' }).fill(text)
-  await press('发送消息')
+  await page.getByRole('button', { name: /打开右侧边栏|Open right sidebar/ }).waitFor() // Until then, what is typed may be lost.
+  await page.getByRole('textbox', { name: /调用指令|commands/ }).fill(text)
+  await press(/^(发送消息|Send message)$/)
 }
 
 /** Sends a message or a command, and waits for a text to appear. */

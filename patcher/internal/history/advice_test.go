@@ -29,11 +29,11 @@ func TestAdvice(t *testing.T) {
 
 	reached := map[Advice]bool{}
 	for _, example := range examples {
-		events := "turn/start {}\n"
+		events := []string{"turn/start {}"}
 		for _, e := range example.Events {
-			events += e.Type + " " + string(e.Data) + "\n"
+			events = append(events, e.Type+" "+string(e.Data))
 		}
-		sum := readOne(t, text(v4, events))
+		sum := readOne(t, text(v4, strings.Join(events, "\n")))
 		var got Advice
 		for _, loss := range slices.Concat(sum.Lost, sum.Mute) {
 			got = loss.Advice

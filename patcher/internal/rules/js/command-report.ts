@@ -47,7 +47,10 @@ export function report(asked: Asked): Answer {
   }
   if (events) {
     const retries = events.filter(({ type }) => type === 'llm/retry').length
-    lines.push(say(`Retries in this conversation: ${retries}.`, `本会话已重试 ${retries} 次。`))
+    // A summary's retries are in no log.
+    const summarised = events.some(({ type }) => type === 'compaction/end')
+    const but = summarised ? say(', summaries aside', '（不含摘要的重试）') : ''
+    lines.push(say(`Retries in this conversation: ${retries}${but}.`, `本会话已重试 ${retries} 次${but}。`))
   }
   return { kind: 'success', text: lines.join('\n') }
 }
