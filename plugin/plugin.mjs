@@ -209,7 +209,7 @@ function atAdapter(ctx, request, next) {
   const idleMs = maybe(() => peek.idleTimeoutMs(ctx, request.provider));
   seen.noTimeout ||= !idleMs && /^deepseek-(official|account)$/.test(request.provider);
   return unlessHung(wire, idleMs, {
-    next: () => reading.run(wire, () => reads.next()),
+    next: () => wire.busy ? reads.next() : reading.run(wire, () => reads.next()),
     return: async () => await reads.return?.() ?? { done: true, value: void 0 }
   });
 }

@@ -22,7 +22,8 @@ export function atAdapter(ctx: Context, request: ModelRequest, next: () => Strea
   const idleMs = maybe(() => peek.idleTimeoutMs(ctx, request.provider))
   seen.noTimeout ||= !idleMs && /^deepseek-(official|account)$/.test(request.provider)
   return unlessHung(wire, idleMs, {
-    next: () => reading.run(wire, () => reads.next()),
+    // No request counts while the model's is under way, and to enter the store at each chunk is costly.
+    next: () => wire.busy ? reads.next() : reading.run(wire, () => reads.next()),
     return: async () => await reads.return?.() ?? { done: true, value: undefined },
   })
 }

@@ -45,6 +45,7 @@ export function start(ctx: Context, name: string): Attempt {
     // The patch holds the cap even where another plugin has replaced llm-retry.
     if (mine && (name === PATCH || hasRetry(ctx))) return true
     seeAnew()
+    // By these words, status knows a loop that holds the whole program.
     if (mine && !warned) console.warn('dsh-retry-five: llm-retry is not running in this DSH, so nothing is retried.')
     warned ||= mine
     return false
