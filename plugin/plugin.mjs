@@ -922,7 +922,8 @@ function flawOf(agent, id, streamed, finished, takesNothing2 = false) {
   const damage = damageOf(agent, id, streamed, finished);
   if (streamed.trim() === "{") return damage;
   if (holdsNoValue(streamed) && holdsNoValue(finished)) {
-    return streamed.includes('"') && scan(streamed).cut ? damage : "empty";
+    const cut = [streamed, streamed.replaceAll('"', "")].some((text) => scan(text).cut);
+    return streamed.includes('"') && cut ? damage : "empty";
   }
   return damage === "broken" && takesNothing2 && !scan(streamed).cut ? "empty" : damage;
 }
@@ -1072,7 +1073,7 @@ var failures = /* @__PURE__ */ new WeakMap();
 var steps = /* @__PURE__ */ new WeakMap();
 var overflows = /* @__PURE__ */ new WeakMap();
 function newStep(id) {
-  const counts = { local: 0, upstream: 0, doubt: 0, requests: 0, tooLarge: 0, retries: 0 };
+  const counts = { local: 0, upstream: 0, doubt: 0, requests: 0, tooLarge: 0, retries: 0, repaired: 0 };
   return { id, ...counts, wait: { from: 0, number: 0 }, last: false, form: "as-is", open: true };
 }
 function stepOf(agent, at) {
@@ -1202,7 +1203,7 @@ var decline = async () => void 0;
 async function recover(ctx, scope, payload, step, failed) {
   const { failure, retryPolicy, signal } = payload;
   const ways = waysFor(ctx, scope, payload);
-  const ours = (waiting) => oursFor(payload, step.upstream + step.doubt, waiting);
+  const ours = (waiting) => oursFor(payload, step.upstream + step.doubt - step.repaired, waiting);
   const plain = { ...step.wait, hintMs: failure.providerRetryAfterMs };
   const brief = { ...plain, backoff: retryPolicy };
   const full = { ...brief, patienceMinutes: mayPass(failed) ? patienceOf(ctx) : 0 };
@@ -1222,7 +1223,10 @@ async function recover(ctx, scope, payload, step, failed) {
   if (step.retries > retried) return action;
   const taken = action?.kind === "retry";
   const sequel = follow(step, payload, choice, taken);
-  if (sequel === "as-answered") return action;
+  if (sequel === "as-answered") {
+    step.repaired++;
+    return action;
+  }
   step.takenUp ||= taken;
   return retry(sequel === "brief-wait" ? brief : { ...full, last: sequel === "last-wait" }, action);
 }

@@ -69,7 +69,8 @@ export function flawOf(
   if (streamed.trim() === '{') return damage
   // A cut that falls after a quote may have taken a value.
   if (holdsNoValue(streamed) && holdsNoValue(finished)) {
-    return streamed.includes('"') && scan(streamed).cut ? damage : 'empty'
+    const cut = [streamed, streamed.replaceAll('"', '')].some(text => scan(text).cut)
+    return streamed.includes('"') && cut ? damage : 'empty'
   }
   return damage === 'broken' && takesNothing && !scan(streamed).cut ? 'empty' : damage
 }

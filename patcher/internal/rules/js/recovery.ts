@@ -20,7 +20,7 @@ export async function recover(
 ): Promise<Action> {
   const { failure, retryPolicy, signal } = payload
   const ways = waysFor(ctx, scope, payload)
-  const ours = (waiting: Waiting) => oursFor(payload, step.upstream + step.doubt, waiting)
+  const ours = (waiting: Waiting) => oursFor(payload, step.upstream + step.doubt - step.repaired, waiting)
   const plain = { ...step.wait, hintMs: failure.providerRetryAfterMs }
   const brief = { ...plain, backoff: retryPolicy }
   const full = { ...brief, patienceMinutes: mayPass(failed) ? patienceOf(ctx) : 0 }
@@ -45,7 +45,10 @@ export async function recover(
 
   const taken = action?.kind === 'retry'
   const sequel = follow(step, payload, choice, taken)
-  if (sequel === 'as-answered') return action
+  if (sequel === 'as-answered') {
+    step.repaired++
+    return action
+  }
   step.takenUp ||= taken
   return retry(sequel === 'brief-wait' ? brief : { ...full, last: sequel === 'last-wait' }, action)
 }

@@ -29,6 +29,8 @@ export type Step = Record<Origin, number> & {
   tooLarge: number
   /** The retries that were asked for in answer to the other plugins. */
   retries: number
+  /** The failures that another plugin has repaired, which llm-retry did not count. */
+  repaired: number
   /** Which of the five waits are due. */
   wait: { from: number, number: number }
   /** Whether the next attempt reaches the cap, if it makes as many requests as the latest. */
@@ -53,7 +55,7 @@ export const steps = new WeakMap<object, Step>()
 export const overflows = new WeakMap<object, Step>()
 
 export function newStep(id: string): Step {
-  const counts = { local: 0, upstream: 0, doubt: 0, requests: 0, tooLarge: 0, retries: 0 }
+  const counts = { local: 0, upstream: 0, doubt: 0, requests: 0, tooLarge: 0, retries: 0, repaired: 0 }
   return { id, ...counts, wait: { from: 0, number: 0 }, last: false, form: 'as-is', open: true }
 }
 

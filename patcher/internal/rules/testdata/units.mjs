@@ -189,6 +189,7 @@ table(flaw, [
     [`${text}, as it came`, 0, 'id', text, text, 'empty'],
   ]),
   ['no value yet', 4, 'id', '{""', '{}', 'broken'],
+  ['a lone brace in a string', 0, 'id', '"{"', '"{"', undefined],
   ['a path and no object', 4, 'id', '"/"', '{}', 'broken'],
   ['deltas with no value, and a whole call', 4, 'a|b', 'null', '{"a":1}', undefined],
   ['words, for a tool with parameters', 4, 'id', 'no arguments', '{}', false, 'broken'],

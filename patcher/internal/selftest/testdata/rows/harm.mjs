@@ -121,6 +121,9 @@ const sizes = {
     script: [answer, ...Array(4).fill(tooLarge), answer], requests: 6, waits: [...Array(3), 0],
     check: ({ server: { requests } }) => requests[5].length < requests[4].length || 'the conversation was not compacted',
   }),
+  'too-large-after-compaction-too': summarised([answer], {
+    script: [answer, ...Array(5).fill(tooLarge), answer], requests: 7, waits: [...Array(3), 0, about(8000)], check: undefined,
+  }),
   'too-large-for-a-while': summarised([], { script: [answer, ...Array(3).fill(tooLarge), answer], requests: 5, waits: [], check: undefined }),
   'too-large-for-a-summary-too': summarised([tooLarge], {
     script: [answer, tooLarge], requests: 7, ends: 'error', quotes: true, waits: [],
