@@ -34,6 +34,7 @@ type app struct {
 // newApp builds a Windows app, whose fuses count on any system.
 func newApp(t *testing.T, spec fixtures.Sample) app {
 	a := app{t, t.TempDir()}
+	t.Setenv(fixtures.ProcVariable, a.root)
 	spec.StandIn, spec.Platform = true, "windows"
 	fixtures.Check(a, spec.Build(a.root))
 	return a

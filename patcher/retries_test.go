@@ -240,6 +240,7 @@ func TestRetriesInARunningApp(t *testing.T) {
 	exe := filepath.Join(d.root, "helper.exe")
 	fixtures.Check(d, os.WriteFile(exe, program, 0o755))
 	app := exec.Command(exe)
+	t.Setenv(fixtures.ProcVariable, "")
 	app.Env = append(os.Environ(), "PATCHER_TEST_IDLE=1")
 	input, err := app.StdinPipe()
 	fixtures.Check(d, err)

@@ -31,6 +31,7 @@ func newPluginUser(t *testing.T) pluginUser {
 	dir := filepath.Join(t.TempDir(), "张 O'Brien #1")
 	u := pluginUser{t, dir, filepath.Join(dir, ".dsh")}
 	fixtures.BecomeUser(t, dir)
+	t.Setenv(fixtures.ProcVariable, dir)
 	u.write(".dsh/profiles/web/package.json", "{}")
 	u.write(".dsh/cordis.patch.yml", usersRows)
 	return u

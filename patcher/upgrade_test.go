@@ -24,6 +24,7 @@ func theInstall(dir string) (string, patcher.Options) { return dir, patcher.Opti
 // goesOn checks that restore undoes the legacy, at once and after an upgrade.
 func (l legacy) goesOn(t *testing.T, route patcher.Route) {
 	fixtures.BecomeUser(t, t.TempDir())
+	t.Setenv(fixtures.ProcVariable, t.TempDir())
 	for _, upgrade := range []bool{false, true} {
 		original, dir := t.TempDir(), t.TempDir()
 		if err := cmp.Or(l.before(original), l.after(dir)); err != nil {

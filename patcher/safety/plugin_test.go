@@ -35,6 +35,7 @@ func portable(t *testing.T, dir string) tree {
 }
 
 func TestPluginFaultAtEachStep(t *testing.T) {
+	nothingRuns(t)
 	t.Parallel()
 	app := packed.original.get(t).install(t)
 	for kind, original := range map[string]tree{"rows": usedHome, "no file": usedHome.except(patchFile)} {
