@@ -22,10 +22,32 @@ var (
 	insertion = regexp.MustCompile(`(?s)/\*r5<\*/.*?/\*>r5\*/`)
 	// definition is how any rule set defines what its edits call.
 	definition = regexp.MustCompile(`function retryFive|retryFive\w+ ?= ?\w`)
-	// block starts with a literal, which makes the search fast. The line break
-	// before it is ours too.
-	block = regexp.MustCompile(`(?s)\n// dsh-retry-five begin: rules (\w+), sum (\w+)[^\n]*\n(.*?)// dsh-retry-five end(?:\r?\n)?`)
+	// The line break before the block is ours too. Both patterns start with a literal, which
+	// makes the search fast. One pattern would have to match all that lies between.
+	blockStart = regexp.MustCompile(`\n// dsh-retry-five begin: rules (\w+), sum (\w+)[^\n]*\n`)
+	blockEnd   = regexp.MustCompile(blockClose + `(?:\r?\n)?`)
 )
+
+// A block is what was appended to a module, from the byte start to the byte end.
+type block struct {
+	start, end int
+	rules, sum string
+	helpers    []byte
+}
+
+// findBlock returns nil unless src has a block with both of its lines.
+func findBlock(src []byte) *block {
+	first := blockStart.FindSubmatchIndex(src)
+	if first == nil {
+		return nil
+	}
+	rest := src[first[1]:]
+	last := blockEnd.FindIndex(rest)
+	if last == nil {
+		return nil
+	}
+	return &block{first[0], first[1] + last[1], string(src[first[2]:first[3]]), string(src[first[4]:first[5]]), rest[:last[0]]}
+}
 
 // State says what has been done to a module.
 type State string
@@ -41,7 +63,7 @@ const (
 
 // Inspect returns the state of a module, without parsing it.
 func Inspect(src []byte) State {
-	found := block.FindSubmatch(src)
+	found := findBlock(src)
 	switch {
 	case found == nil && !bytes.Contains(src, []byte("retryFive")):
 		return Unpatched
@@ -49,9 +71,9 @@ func Inspect(src []byte) State {
 		return Built
 	case found == nil:
 		return Altered
-	case string(found[2]) != insertedSum(src, found[3]):
+	case found.sum != insertedSum(src, found.helpers):
 		return Altered
-	case string(found[1]) != ID():
+	case found.rules != ID():
 		return Outdated
 	}
 	return Patched
@@ -59,8 +81,8 @@ func Inspect(src []byte) State {
 
 // Strip removes what [Patch] inserted, by any rule set, and nothing else.
 func Strip(src []byte) []byte {
-	if at := block.FindIndex(src); at != nil {
-		src = bytes.Join([][]byte{bytes.TrimSuffix(src[:at[0]], []byte("\r")), src[at[1]:]}, nil)
+	if found := findBlock(src); found != nil {
+		src = bytes.Join([][]byte{bytes.TrimSuffix(src[:found.start], []byte("\r")), src[found.end:]}, nil)
 	}
 	return insertion.ReplaceAll(src, nil)
 }

@@ -63,7 +63,7 @@ func TestInspect(t *testing.T) {
 		"another rule set":          {with(ID(), "0123456789ab"), Outdated},
 		"helper edited":             {with("return listener;", "return null;"), Altered},
 		"one insertion removed":     {with(mark("retryFivePolicy(ctx, "), ""), Altered},
-		"helpers cut off":           {block.ReplaceAll(patched, nil), Altered},
+		"helpers cut off":           {patched[:findBlock(patched).start], Altered},
 		"compiled without comments": {regexp.MustCompile(`/\*(r5<|>r5)\*/|// dsh-retry-five.*`).ReplaceAll(patched, nil), Built},
 		"an older one, compiled":    {append(bytes.Clone(src), "function retryFivePolicy() {}"...), Built},
 	} {
