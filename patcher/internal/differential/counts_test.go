@@ -40,18 +40,19 @@ func listedExceptions(t *testing.T) (names []string) {
 
 // balance gives the gain, and beside it the scripts that each exception covers.
 func balance(results []result, exceptions []string) string {
-	rows := []string{"scripts\twith the patch\twith the plugin"}
-	row := func(name string, counted func(r result, subject string) bool) {
-		rows = append(rows, name+count(results, counted, "patch", "plugin"))
+	var rows []string
+	row := func(name string, counted func(result) bool) {
+		rows = append(rows, fmt.Sprint(name, "\t", count(results, counted)))
 	}
-	row("played", func(result, string) bool { return true })
-	row("finished by DSH alone", func(r result, _ string) bool { return r.Finished["unpatched"] })
-	row("finished with retries", finishedBy)
-	row("saved", func(r result, subject string) bool { return r.Finished[subject] && !r.Finished["unpatched"] })
-	row("lost", func(r result, subject string) bool { return !r.Finished[subject] && r.Finished["unpatched"] })
+	row("played", func(result) bool { return true })
+	row("finished by DSH alone", finishedAlone)
+	row("finished with retries", finished)
+	row("saved", func(r result) bool { return r.Finished && !r.Alone })
+	row("lost", func(r result) bool { return !r.Finished && r.Alone })
 	for _, name := range exceptions {
-		row("exception "+name, func(r result, subject string) bool { return r.Exceptions[subject] == name })
+		row("exception "+name, func(r result) bool { return r.Exception == name })
 	}
+	row("cap, where DSH alone won only as the model relented", func(r result) bool { return r.Exception == "cap" && r.Relented })
 	return table(rows)
 }
 
@@ -63,27 +64,23 @@ func byKind(results []result) string {
 			met[kind] = append(met[kind], r)
 		}
 	}
-	rows := []string{"kind\tscripts\tfinished alone\twith the patch\twith the plugin"}
+	rows := []string{"kind\tscripts\tfinished alone\twith retries"}
 	for _, kind := range slices.Sorted(maps.Keys(met)) {
-		rows = append(rows, fmt.Sprint(kind, "\t", len(met[kind]), count(met[kind], finishedBy, "unpatched", "patch", "plugin")))
+		rows = append(rows, fmt.Sprint(kind, "\t", len(met[kind]), "\t", count(met[kind], finishedAlone), "\t", count(met[kind], finished)))
 	}
 	return table(rows)
 }
 
-func finishedBy(r result, subject string) bool { return r.Finished[subject] }
+func finishedAlone(r result) bool { return r.Alone }
+func finished(r result) bool      { return r.Finished }
 
-// count returns a cell for each subject, with the number of results that are counted for it.
-func count(results []result, counted func(r result, subject string) bool, subjects ...string) (cells string) {
-	for _, subject := range subjects {
-		n := 0
-		for _, r := range results {
-			if counted(r, subject) {
-				n++
-			}
+func count(results []result, counted func(result) bool) (n int) {
+	for _, r := range results {
+		if counted(r) {
+			n++
 		}
-		cells += fmt.Sprint("\t", n)
 	}
-	return cells
+	return n
 }
 
 func table(rows []string) string {

@@ -1,6 +1,6 @@
 // Package differential_test checks that DSH with retries is no worse than DSH alone,
 // but for the listed exceptions. It plays seeded scripts to the real packages,
-// unpatched and with the patch and the plugin, and checks each step against the
+// unpatched and with the patch or the plugin, and checks each step against the
 // rule in docs/behaviour.md. docs/testing.md has the method.
 //
 //	go test ./patcher/internal/differential -v                  the counts
@@ -11,6 +11,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -46,49 +47,91 @@ func TestNeverWorseThanDSHAlone(t *testing.T) {
 		t.Run(string(release), func(t *testing.T) {
 			t.Parallel()
 			j := jobFor(t, release)
-			j.Subjects, j.Sources, j.Plugin = []string{"patch", "plugin"}, patched(t, j.Packages), plugin
+			j.Sources, j.Plugin = patched(t, j.Packages), plugin
 			var results []result
-			finished := 0
 			// A long run reports as it goes.
-			for some := range slices.Chunk(seeds, 500) {
-				for _, r := range j.play(t, some) {
-					for _, problem := range r.Problems {
-						t.Errorf("-seed %d: %s", r.Seed, problem)
-					}
-					if r.Finished["unpatched"] {
-						finished++
+			for some := range slices.Chunk(seeds, 250) {
+				for _, r := range j.play(t, some, subjectOf) {
+					if r.Problem != "" {
+						t.Errorf("-seed %d: %s", r.Seed, r.Problem)
 					}
 					results = append(results, r)
 				}
 			}
+			for _, problem := range lockstep(results) {
+				t.Error(problem)
+			}
 			t.Logf("\n%s\n%s", byKind(results), balance(results, listedExceptions(t)))
 			// Only those scripts can show a task that was lost.
-			if *seed == 0 && 2*finished < len(results) {
+			if *seed == 0 && 2*count(results, finishedAlone) < len(results) {
 				t.Error("DSH alone must finish at least half of the scripts")
 			}
 		})
 	}
 }
 
-// The plugin of that release does each of these kinds of harm. A change to
+// subjectOf says how our code gets in for a script. The patch and the plugin are one program, so they take turns.
+func subjectOf(seed int) string { return []string{"patch", "plugin"}[seed/len(releases)%2] }
+
+// lockstep names each range whose waits do not differ enough to keep agents apart.
+func lockstep(results []result) (problems []string) {
+	byRange := map[waitRange][]float64{}
+	for _, r := range results {
+		for _, w := range r.Waits {
+			byRange[w.waitRange] = append(byRange[w.waitRange], w.DelayMs)
+		}
+	}
+	for r, all := range byRange {
+		slices.Sort(all)
+		// Chance hardly ever puts three quarters of so many in a fiftieth of their range.
+		if n := len(all); n >= 8 && r.Most > r.Least && all[n-1-n/8]-all[n/8] < (r.Most-r.Least)/50 {
+			problems = append(problems, fmt.Sprintf("the waits by %s, of %v to %v ms, are alike: %v", r.By, r.Least, r.Most, all))
+		}
+	}
+	return problems
+}
+
+// The plugins of earlier releases do each of these kinds of harm. A change to
 // js/script.mjs calls for other seeds.
 func TestTheChecksCatchHarm(t *testing.T) {
 	t.Parallel()
-	j := jobFor(t, fixtures.V021)
-	plugin, err := stored.Third.PluginCode()
-	fixtures.Check(t, err)
-	j.Subjects, j.Plugin = []string{"plugin"}, plugin
-	harms := map[int]string{
-		21:  "the tools ran on [clean{}], want []", // A call that is no JSON, every time.
-		109: "it did not ask again after reply 2",  // A failure after a doubt.
-		69:  "request 6 did not go to the spare",
-		129: "it asked again after reply 1", // A whole answer that announces a call.
+	catches(t, stored.Third.PluginCode, map[int]string{
+		73:    "the tools ran on [now{}], want []",  // A cut call, every time.
+		75:    "it did not ask again after reply 2", // A failure after a doubt.
+		17755: "request 6 did not go to the spare",
+		1865:  "it asked again after reply 1", // A whole answer that announces a call.
+	})
+	results := catches(t, stored.Fourth.PluginCode, map[int]string{
+		1:    "it asked again after reply 1", // A tool with no parameters.
+		43:   "it asked again after reply 1", // A call with no id.
+		65:   "it asked again after reply 1", // Two calls with one id.
+		97:   `the call "|fc_2x1" has no id of its own`,
+		49:   "request 2 was mended; request 2 lost its name", // With no 400 before it.
+		21:   "request 3 lost its name",                       // The relay has refused one without.
+		133:  "an overflow was offered after the requests [], want [4]",
+		55:   "want 5000 to 5500", // Patience with a 400.
+		205:  "",                  // These two have only waits that a server asks for.
+		4363: "",
+	})
+	if problems := lockstep(results); len(problems) != 1 {
+		t.Errorf("want one range whose waits are alike, and have %q", problems)
 	}
-	for _, r := range j.play(t, slices.Collect(maps.Keys(harms))) {
-		if all := strings.Join(r.Problems, "\n"); !strings.Contains(all, harms[r.Seed]) {
-			t.Errorf("seed %d: %q is not among the problems:\n%s", r.Seed, harms[r.Seed], all)
+}
+
+// catches plays scripts to a plugin, and wants each to have the problem that is given for its seed.
+func catches(t *testing.T, plugin func() ([]byte, error), harms map[int]string) []result {
+	t.Helper()
+	j := jobFor(t, fixtures.V021)
+	var err error
+	j.Plugin, err = plugin()
+	fixtures.Check(t, err)
+	results := j.play(t, slices.Collect(maps.Keys(harms)), func(int) string { return "plugin" })
+	for _, r := range results {
+		if !strings.Contains(r.Problem, harms[r.Seed]) {
+			t.Errorf("seed %d: %q is not among the problems:\n%s", r.Seed, harms[r.Seed], r.Problem)
 		}
 	}
+	return results
 }
 
 // seedsOf returns the seeds from first to last that run on releases[release].
@@ -108,19 +151,31 @@ type job struct {
 	Sources  map[string][]byte `json:"sources"`
 	Plugin   []byte            `json:"plugin"`
 	Later    string            `json:"later"` // the folder of a later release's packages
-	Subjects []string          `json:"subjects"`
-	Seeds    []int             `json:"seeds"`
+	Plays    []map[string]any  `json:"plays"` // each with its seed and its subject
 	Verbose  bool              `json:"verbose"`
 }
 
 // A result is what came of one script.
 type result struct {
-	Seed     int
-	Kinds    []string
-	Finished map[string]bool // by subject, and for "unpatched"
-	// Exceptions names, by subject, the one by which it did less than DSH alone.
-	Exceptions map[string]string
-	Problems   []string
+	Seed  int
+	Kinds []string
+	// Alone says whether DSH alone finished it, and Finished whether DSH with retries did.
+	Alone, Finished bool
+	// Relented says that DSH alone went on asking until the model gave up its script and answered.
+	Relented bool
+	// Exception names the one by which DSH with retries did less than DSH alone.
+	Exception string
+	Problem   string
+	Waits     []struct {
+		waitRange
+		DelayMs float64
+	}
+}
+
+// A waitRange is what the rule allows a wait, in ms, and what asks for that.
+type waitRange struct {
+	By          string
+	Least, Most float64
 }
 
 func jobFor(t *testing.T, release fixtures.Release) job {
@@ -154,9 +209,12 @@ func patched(t *testing.T, folders map[string]string) map[string][]byte {
 }
 
 // play plays the scripts in one process, and returns their results in the order of seeds.
-func (j job) play(t *testing.T, seeds []int) (results []result) {
+func (j job) play(t *testing.T, seeds []int, subject func(seed int) string) (results []result) {
 	t.Helper()
-	j.Seeds, j.Temp = seeds, t.TempDir()
+	j.Temp = t.TempDir()
+	for _, s := range seeds {
+		j.Plays = append(j.Plays, map[string]any{"seed": s, "subject": subject(s)})
+	}
 	input, err := json.Marshal(j)
 	fixtures.Check(t, err)
 	cmd := exec.CommandContext(t.Context(), fixtures.Must(t, fixtures.Node), "--max-semi-space-size=64", "js/main.mjs")

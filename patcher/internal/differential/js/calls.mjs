@@ -1,6 +1,6 @@
 // Says of each call in a reply whether what the adapter hands on is what the model finished.
 
-import { UNNAMED } from './mended.mjs'
+import { holdsNoValue, UNNAMED } from './mended.mjs'
 import { TOOLS } from './script.mjs'
 
 /** Returns JSON text in one spelling, or nothing if it is no JSON. */
@@ -14,7 +14,7 @@ function spelled(text) {
 
 /** Whether `handed` holds each value that `sent` began, and holds it whole. `calls` are the script's. */
 function faithful(sent, handed, calls) {
-  if (handed === '{}') return /^(null|[\s[\]{}]*)$/.test(sent)
+  if (handed === '{}') return /^[\s[\]{}]*$/.test(sent) || holdsNoValue(sent)
   if (spelled(sent) === handed || (handed.startsWith('{') && sent.startsWith(handed))) return true
   // More digits may have been on their way.
   if (spelled(`${sent}}`) === handed) return !/\d$/.test(sent)

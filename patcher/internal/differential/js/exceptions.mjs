@@ -7,7 +7,7 @@
 // - stands: the fate of the reply that stood with us, if any did;
 // - parted: DSH alone ended the turn here and we went on, or we failed here.
 
-import { CAP } from './rule.mjs'
+import { CAP } from './script.mjs'
 
 const refused = name => ({ parted, fate }) => parted && fate?.exception === name
 

@@ -2,6 +2,7 @@
 // from what unpatched DSH did with it. Nothing here comes from the injected code.
 
 import { callsOf } from './calls.mjs'
+import { areTwins, isMistyped } from './mended.mjs'
 import { MARKUP, MAX_TOKENS } from './script.mjs'
 
 /** A text of this many characters is an answer, whatever its finish announces. */
@@ -13,7 +14,7 @@ const ANSWER = 400
  * - runs: what the tools must run on;
  * - withheld: DSH alone runs another, on arguments that were cut;
  * - errors: how many tool errors the model must get;
- * - unreadable: how many calls in DSH's next request have arguments that are no JSON object;
+ * - flaws: how many faults the calls in DSH's next request have;
  * - doubt: why it is not beyond doubt, if it is not;
  * - final: it ends the asking all the same.
  *
@@ -25,11 +26,15 @@ const ANSWER = 400
 export async function fateOf(reply, turn, number, adapter) {
   const step = turn.steps[number]
   if (!step?.message) return { failure: `DSH alone fails with ${turn.end?.error?.message}` }
-  if (turn.spoiled) return { failure: `it spoils the log: ${turn.spoiled}`, exception: 'bad-log' }
+  const { content } = step.message
+  const made = content.filter(({ type }) => type === 'tool-call')
+  if (made.some((call, i) => made.slice(0, i).some(other => areTwins(other, call)))) {
+    return { failure: 'a call comes twice', exception: 'bad-log' }
+  }
+  if (turn.spoiled) return { failure: `it spoils the log: ${turn.spoiled}`, exception: step.chunks.some(isMistyped) ? 'bad-log' : undefined }
   const finish = step.chunks.find(({ type }) => type === 'finish')?.reason.kind
   if (!finish) return { failure: 'it has no finish frame', exception: 'no-finish' }
 
-  const { content } = step.message
   const calls = await callsOf(step, reply, adapter)
   const tokens = step.chunks.findLast(({ type }) => type === 'usage')?.usage.outputTokens
   const text = content.filter(({ type }) => type === 'text').map(block => block.text).join('')
@@ -52,7 +57,7 @@ export async function fateOf(reply, turn, number, adapter) {
     runs,
     withheld: calls.some(({ run, due }) => run && !due),
     errors: step.errors + step.runs.length - runs.length,
-    unreadable: turn.steps[number + 1]?.requests[0]?.unreadable,
+    flaws: turn.steps[number + 1]?.requests[0]?.flaws,
     doubt: Object.keys(doubts).find(why => doubts[why]) ?? calls.find(({ doubt }) => doubt)?.doubt,
     final: tokens >= MAX_TOKENS || (atLimit && !nothing),
   }

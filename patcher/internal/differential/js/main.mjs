@@ -1,13 +1,15 @@
 // Reads a job as JSON from its standard input, plays its scripts, and prints one line of JSON for each.
 
 import { json } from 'node:stream/consumers'
+import { isDeepStrictEqual } from 'node:util'
 import { isolate } from '../../selftest/js/isolate.mjs'
 import { player } from './dsh.mjs'
 import { exceptionFor } from './exceptions.mjs'
 import { fateOf } from './fate.mjs'
-import { isNameless } from './mended.mjs'
+import { mended } from './mended.mjs'
 import { breaches, dueOf } from './rule.mjs'
-import { callWith, scriptOf, SPARE_ROUTE } from './script.mjs'
+import { callWith, RELENTS, scriptOf, SPARE_ROUTE } from './script.mjs'
+import { waitsOf } from './waits.mjs'
 
 /** How many scripts are played at once, so that the processor does not wait for the disk. */
 const AT_ONCE = 12
@@ -30,7 +32,7 @@ function fates(route, alone) {
   }
   const known = new Map()
   const last = alone.steps.map(({ requests }) => requests.at(-1)?.reply)
-  const intact = !alone.spoiled && !alone.steps.some(({ message }) => message?.content.some(isNameless))
+  const intact = !alone.spoiled && alone.steps.every(({ chunks }, i) => isDeepStrictEqual(mended(chunks, i + 1), chunks))
   async function find(replies, spare) {
     const reply = replies.at(-1)
     if (reply.status) return { failure: `HTTP ${reply.status}` }
@@ -57,22 +59,24 @@ const finishes = ({ end }) => ['completed', 'max-tokens'].includes(end?.kind)
 
 /**
  * Checks a turn step by step, each against unpatched DSH from the same history. Returns the first step's worth of
- * problems as `problem`, or else the name of the `exception` by which it did less than DSH alone, if it did.
+ * problems as `problem`, or else its `waits`, and the name of the `exception` by which it did less than DSH alone, if it did.
  */
 async function judge(script, turn, alone, fateAfter) {
   const { steps, end, spoiled } = turn
   if (steps.length === 0) return { problem: `the turn had no step: ${JSON.stringify(end)}` }
   const lost = finishes(alone) && !finishes(turn)
   const lastShared = Math.min(steps.length, alone.steps.length) - 1
+  const ids = steps.flatMap(({ message }) => message?.content.flatMap(({ id }) => id ?? []) ?? [])
   const history = []
+  const waits = []
   let exception
   for (const [number, step] of steps.entries()) {
     const { requests } = step
     const seen = []
     for (const request of requests) seen.push(await fateAfter(history, request))
     const { stands } = dueOf(seen)
-    const after = number === steps.length - 1 ? { ends: end?.kind } : { next: steps[number + 1].requests[0] }
-    const problems = breaches({ ...step, ...after }, seen, script, alone.steps[number])
+    const after = number === steps.length - 1 ? { ends: end?.kind, error: end?.error } : { next: steps[number + 1].requests[0] }
+    const problems = breaches({ ...step, ...after, number, ids }, seen, script, alone.steps[number])
 
     if (problems.length === 0 && finishes(alone) && number <= lastShared) {
       const theirs = alone.steps[number].requests
@@ -86,39 +90,51 @@ async function judge(script, turn, alone, fateAfter) {
       const lines = [`step ${number + 1}: ${problems.join('; ')}`, ...described(step, seen), `the turn: ${JSON.stringify(end)}`]
       return { problem: lines.join('\n') }
     }
+    waits.push(...waitsOf(step, seen, script))
     history.push(requests[stands]?.reply)
   }
-  return spoiled ? { problem: `the log does not open again: ${spoiled}` } : { exception }
+  return spoiled ? { problem: `the log does not open again: ${spoiled}` } : { exception, waits }
 }
 
-async function run(seed) {
+/** What sets a script apart, in the words of the counts. */
+const settingOf = ({ route, policy, failover, patience, half, relay }) => [
+  `route: ${route}`,
+  `policy: ${policy}`,
+  failover && `failover: ${failover.style}`,
+  patience && 'patience',
+  half && 'half an emoji',
+  relay.half && 'relay: refuses half an emoji',
+  relay.unnamed && 'relay: needs the name',
+].filter(Boolean)
+
+async function run({ seed, subject }) {
   const script = scriptOf(seed)
-  const { route, policy, failover, steps } = script
   const alone = await play('unpatched', script)
-  const fateAfter = fates(route, alone)
-  const result = { seed, finished: { unpatched: finishes(alone) }, exceptions: {}, problems: [] }
-  const setting = [`route: ${route}`, `policy: ${policy}`, ...failover ? [`failover: ${failover.style}`] : []]
-  const kinds = new Set(setting)
-  for (const subject of job.subjects) {
-    const turn = await play(subject, script)
-    for (const [number, { requests }] of turn.steps.entries()) {
-      if (steps[number]) kinds.add(`step: ${steps[number].shape}`)
-      for (const { reply } of requests) kinds.add(`reply: ${reply.kind}`)
-    }
-    const { problem, exception } = await judge(script, turn, alone, fateAfter)
-    result.finished[subject] = finishes(turn)
-    result.exceptions[subject] = exception
-    if (problem) result.problems.push(`${subject}, ${setting.join(', ')}: ${problem}`)
+  const turn = await play(subject, script)
+  const { problem, ...verdict } = await judge(script, turn, alone, fates(script.route, alone))
+  const setting = settingOf(script)
+  const met = turn.steps.flatMap(({ requests, compacted }, number) => [
+    ...script.steps[number] ? [`step: ${script.steps[number].shape}`] : [],
+    ...compacted ? ['compacted'] : [],
+    ...requests.map(({ reply }) => `reply: ${reply.kind}`),
+  ])
+  return {
+    seed,
+    kinds: [...new Set([...setting, ...met])],
+    alone: finishes(alone),
+    relented: alone.steps.some(({ requests }) => requests.length >= RELENTS),
+    finished: finishes(turn),
+    problem: problem && `${subject}, ${setting.join(', ')}: ${problem}`,
+    ...verdict,
   }
-  return { ...result, kinds: [...kinds] }
 }
 
 // If a turn hangs, the caller names the seeds that did not end.
 const watchdog = setTimeout(() => process.exit(1), 5 * 60_000)
-const seeds = job.seeds.values()
+const plays = job.plays.values()
 await Promise.all(Array.from({ length: AT_ONCE }, async () => {
-  for (const seed of seeds) {
-    process.stdout.write(`${JSON.stringify(await run(seed))}\n`)
+  for (const one of plays) {
+    process.stdout.write(`${JSON.stringify(await run(one))}\n`)
     watchdog.refresh()
   }
 }))

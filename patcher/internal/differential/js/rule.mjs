@@ -1,9 +1,11 @@
 // The rule of docs/behaviour.md, as checks on one step of a turn with retries on.
 // `fates` holds what fate.mjs says of the reply to each of the step's requests.
 
-import { POLICIES } from './script.mjs'
+import { GIVEN, ownId } from './mended.mjs'
+import { CAP } from './script.mjs'
+import { waits } from './waits.mjs'
 
-export const CAP = 6
+export const OVERFLOW = 'CONTEXT_WINDOW_EXCEEDED'
 
 /** Returns how many requests the step must make, and which reply must stand, from 0, if any. */
 export function dueOf(fates) {
@@ -22,15 +24,17 @@ export function dueOf(fates) {
 
 /**
  * A message, less what may differ: its own id, the provider after a failover, the ids that pi-ai makes of the time,
- * and arguments, for which the tools' runs speak.
+ * the ids of the blocks that are `given` one, and arguments, for which the tools' runs speak.
  */
-const gist = ({ content, source }) =>
-  JSON.stringify([content, source], (key, value) => ['provider', 'arguments'].includes(key) ? undefined : value).replace(/_\d{13}_\d+/g, '')
+const gist = ({ content, source }, given) => JSON.stringify(
+  [content.map((block, i) => given[i] ? { ...block, id: GIVEN } : block), source],
+  (key, value) => ['provider', 'arguments'].includes(key) ? undefined : value,
+).replace(/_\d{13}_\d+/g, '')
 
 const listed = runs => runs.map(({ name, args }) => name + args).join(' ')
 
 /** The reply that is due stands, as it does with DSH alone, and only its tools run. */
-function* outcome({ message, runs, errors, ends, next }, fates) {
+function* outcome({ message, runs, errors, ends, next, ids }, fates) {
   const { requests, stands } = dueOf(fates)
   if (fates.length > requests) return yield `it asked again after reply ${requests}`
   if (!message && stands !== undefined) return yield `the step failed, and DSH alone gets through it with reply ${stands + 1}`
@@ -41,17 +45,63 @@ function* outcome({ message, runs, errors, ends, next }, fates) {
     return
   }
   const fate = fates[stands]
-  const [got, want] = [message, fate.message].map(gist)
+  const given = fate.message.content.map(({ id }) => String(id).startsWith(GIVEN))
+  const [got, want] = [message, fate.message].map(one => gist(one, given))
   if (got !== want) return yield `what stands is not reply ${stands + 1}: ${got}, want ${want}`
+  for (const { id } of message.content.filter((_, i) => given[i])) {
+    if (!ownId(id) || ids.filter(other => ownId(other) === ownId(id)).length > 1) yield `the call "${id}" has no id of its own`
+  }
   if (listed(runs) !== listed(fate.runs)) yield `the tools ran on [${listed(runs)}], want [${listed(fate.runs)}]`
   else if (errors !== fate.errors) yield `the model got ${errors} tool errors, want ${fate.errors}`
   if (ends !== fate.ends) yield `the turn ${ends ?? 'went on'}, and alone it ${fate.ends ?? 'goes on'}`
-  if (next?.unreadable > fate.unreadable) yield 'the next request holds arguments that are no JSON object, and with DSH alone it does not'
+  if (next?.flaws > fate.flaws) yield 'the calls in the next request have more faults than with DSH alone'
 }
 
-/** A retry sends what the first request to that provider did. */
-function* history({ requests }) {
-  if (requests.some(({ spare, body }) => body !== requests.find(first => first.spare === spare).body)) yield 'a retry had another history'
+/** A retry sends what the first request to that provider did, or the first since a compaction. */
+function* history({ requests, compacted = CAP }) {
+  for (const some of [requests.slice(0, compacted), requests.slice(compacted)]) {
+    const differs = ({ spare, history }) => history !== some.find(first => first.spare === spare).history
+    if (some.some(differs)) yield 'a retry had another history'
+  }
+}
+
+const isBadRequest = ({ reply }) => [400, 422].includes(reply.status)
+
+/**
+ * Half an emoji is mended after a 400 or a 422, and in the last attempt. Where the log that goes along holds one,
+ * the retry after the first such refusal names no conversation. The last attempt has its name, and so has the next
+ * after one that was refused without.
+ */
+function* halves({ requests }) {
+  const [first] = requests
+  for (const [i, { cuts, named, spare }] of requests.entries()) {
+    const before = requests.slice(0, i)
+    const [refused, last] = [before.some(isBadRequest), i + 1 === CAP]
+    const mends = refused || last
+    if (cuts.some(left => (left === '\ufffd') !== mends)) yield `request ${i + 1} was ${mends ? 'not ' : ''}mended`
+    if (spare || i === 0 || !first.named) continue
+    const previous = before.at(-1)
+    const may = first.log && refused && !last && (previous.named || !previous.reply.status)
+    const must = may && previous.log?.holdsHalf && before.every(request => request.named)
+    if (named ? must : !may) yield `request ${i + 1} ${named ? 'kept' : 'lost'} its name`
+  }
+}
+
+/** Returns how many requests had been made when the fourth 413 was to be offered as an overflow, if it was. */
+function overflowOf(requests, fates) {
+  const at = [...requests.keys()].filter(i => requests[i].reply.status === 413)[3] + 1
+  return at < CAP && fates.slice(0, at).every(({ failure }) => failure) ? at : undefined
+}
+
+/** A step's fourth 413 is offered once as an overflow, and its summary is asked for once. The log has the provider's error. */
+function* tooLarge({ number, requests, overflows, summaries, retries, error }, fates) {
+  const due = overflowOf(requests, fates) ?? ''
+  if (String(overflows) !== String(due)) return yield `an overflow was offered after the requests [${overflows}], want [${due}]`
+  // In the first step there may be nothing to shorten.
+  if (String(summaries) !== String(due) && (number > 0 || summaries.length > 0)) {
+    yield `a summary was asked for after the requests [${summaries}], want [${due}]`
+  }
+  if ([...retries, error].some(logged => logged?.code === OVERFLOW)) yield 'a failure was logged as an overflow'
 }
 
 /** The spare gets the request that it gets with DSH alone, and the sixth at the latest. It gets none once a reply is in hand. */
@@ -65,39 +115,11 @@ function* failover({ requests }, fates, { failover }, alone) {
   }
 }
 
-/** Returns the least and the most of a provider's nth wait, which follows the last of fates, and may come before a switch. */
-function waitOf(n, { headers = {} }, fates, policy, switches) {
-  const inHand = fates.some(({ failure }) => !failure)
-  const { initialDelayMs = 0, maxDelayMs = 0 } = (!inHand && POLICIES[policy]?.backoff) || {}
-  const longest = Math.max(maxDelayMs, 10_000)
-  const backoff = Math.min(Math.max(initialDelayMs, 500) * 2 ** (n - 1), longest)
-  const asked = Number(headers['retry-after-ms'] ?? (headers['retry-after'] ?? 0) * 1000)
-  const lastChance = !inHand && !switches && fates.length + 1 === CAP && asked <= 60_000
-  const hint = lastChance ? asked : Math.min(asked, longest)
-  return [0.9, 1.1].map(jitter => Math.max(Math.min(backoff * jitter, longest), hint))
-}
-
-/** Between two requests to one provider there is one wait, logged with its number and its cause. A switch needs none. */
-function* waits({ retries, requests }, fates, { policy }) {
-  const switched = requests.findIndex(({ spare }) => spare)
-  const due = [...requests.keys()].slice(1).filter(after => after !== switched)
-  const logged = retries.map(({ after }) => after).filter(after => after !== switched)
-  if (String(logged) !== String(due)) return yield `it waited after the requests [${logged}], want [${due}]`
-  for (const { after, number, code, delayMs } of retries) {
-    const { spare, reply } = requests[after - 1]
-    const { failure } = fates[after - 1]
-    if (!failure !== (code === 'DOUBTFUL_REPLY')) yield `a ${failure ? 'failure' : 'doubt'} was logged as ${code}`
-    const n = requests.slice(0, after).filter(request => request.spare === spare).length
-    if (number !== n) yield `retry ${n} was logged as number ${number}`
-    const [least, most] = waitOf(n, reply, fates.slice(0, after), policy, after === switched)
-    if (delayMs < least || delayMs > most) yield `wait ${after} was ${delayMs} ms, want ${least} to ${most}`
-  }
-}
-
 /**
  * Lists the ways in which a step breaks the rule.
- * @param step With how it `ends` the turn, or the `next` step's first request.
+ * @param step With its `number` from 0, the `ids` of all calls in the conversation, and either how it `ends` the turn
+ * and with what `error`, or the `next` step's first request.
  * @param alone The same step of the same script with DSH alone, if that got so far.
  */
 export const breaches = (step, fates, script, alone) =>
-  [outcome, history, failover, waits].flatMap(check => [...check(step, fates, script, alone)])
+  [outcome, history, halves, tooLarge, failover, waits].flatMap(check => [...check(step, fates, script, alone)])

@@ -2,9 +2,13 @@
 //
 // A script has steps, and a step has a reply for each attempt, of which the last
 // repeats. A reply is plain data: a refusal { status, headers }, or a stream
-// { parts, finish, tokens, damage }. Its `kind` names it in the counts.
+// { parts, finish, tokens, damage }. Its `kind` names it in the counts. A relay
+// stands before the model, and relay.mjs says which requests it refuses.
 
-/** The parameters of each tool. `clean` runs on anything, even on `{}`. */
+/** The most requests that a step may make with retries on. */
+export const CAP = 6
+
+/** The parameters of each tool. `clean` runs on anything, even on `{}`, and `now` has none. */
 export const TOOLS = {
   write: {
     path: { type: 'string', required: true },
@@ -13,7 +17,19 @@ export const TOOLS = {
     lines: { type: 'array', items: { type: 'number' } },
   },
   clean: { only: { type: 'string' }, dryRun: { type: 'boolean' }, days: { type: 'number' } },
+  now: {},
 }
+
+/** What models write for a tool that has no parameters. */
+const NO_ARGUMENTS = ['{}""', '"{}"', '{""}', 'None']
+
+/** A tool's result that was cut inside an emoji. */
+export const HALF = 'cut at \ud83d, and done'
+
+/** How a summary begins. The number of its step follows. */
+export const SUMMARY = 'summary in step'
+
+export const TOO_LARGE = { kind: 'too large', status: 413 }
 
 /** Every name that a model means. The first is that of no tool. */
 export const NAMES = ['unknown', ...Object.keys(TOOLS)]
@@ -34,9 +50,12 @@ export const SPARE_ROUTE = 'openai-completions'
 export const POLICIES = {
   default: undefined,
   patient: { mode: 'normal', maxRetries: 5, backoff: { initialDelayMs: 5000, maxDelayMs: 120_000 } },
-  unlimited: { mode: 'always', backoff: { initialDelayMs: 10, maxDelayMs: 20 } },
+  unlimited: { mode: 'always', backoff: { initialDelayMs: 10, maxDelayMs: 20, jitterRatio: 0.02 } },
   off: { mode: 'normal', maxRetries: 0 },
 }
+
+/** The minutes that a user has set, in the scripts that have a `patience`. */
+export const PATIENCE = 2
 
 /** Numbers from a seed, by mulberry32. */
 function dice(seed) {
@@ -120,11 +139,21 @@ const QUIRKS = {
   '{} before arguments': (d, tag) => calling(changed(d, tag, args => ({ args: `{}${args}` }))),
   'arguments are no object': (d, tag) =>
     calling(changed(d, tag, args => ({ args: d.pick(['', 'null', '[]', 'words', JSON.stringify(args)]) }))),
+  'odd for no arguments': (d, tag) => calling({ ...callTo('now', tag, {}), args: d.pick(NO_ARGUMENTS) }),
+  'cut call that needs no arguments': (d, tag) => {
+    const whole = callTo('now', tag, { zone: 'UTC' })
+    return calling({ ...whole, args: cutShort(d, whole.args) })
+  },
   'unknown tool': (_, tag) => calling(callTo(NAMES[0], tag, { path: `${tag}.txt` })),
   'no name': (d, tag) => calling({ ...call(d, tag), name: d.pick([undefined, '']) }),
-  'no id': (d, tag) => calling({ ...call(d, tag), id: d.pick([undefined, '']), item: tag }),
+  'no id': (d, tag) => {
+    const id = d.pick([undefined, ''])
+    return calling(...[tag, ...d.chance(40) ? [`${tag}b`] : []].map(item => ({ ...call(d, item), id, item })))
+  },
   'same id in each step': (d, tag) => calling({ ...call(d, tag), id: 'call_0' }),
-  'two calls, one id': (d, tag) => calling(call(d, tag), { ...call(d, `${tag}b`), id: `call_${tag}` }),
+  'two calls, one id': (d, tag) =>
+    calling(call(d, tag), { ...call(d, `${tag}b`), id: `call_${tag}`, ...d.chance(50) && { item: `${tag}b` } }),
+  'one call twice': (d, tag) => calling(...Array(2).fill(call(d, tag))),
   'two calls, one index': (d, tag) => calling(call(d, tag), { ...call(d, `${tag}b`), index: 0 }),
 }
 
@@ -144,7 +173,7 @@ function odd(d, tag, last) {
 }
 
 function refusal({ pick, chance }) {
-  const status = pick([429, 429, 500, 502, 503, 503, 503, 400, 401])
+  const status = pick([429, 429, 500, 502, 503, 503, 503, 400, 400, 422, 401, 413])
   const hint = pick([...['1', '7', '30', '60', '61'].map(seconds => ({ 'retry-after': seconds })), { 'retry-after-ms': '3000' }])
   return { kind: 'outage', status, headers: status === 429 && chance(70) ? hint : {} }
 }
@@ -155,11 +184,13 @@ function step(d, number, last) {
   const bad = () => odd(d, `${number}x${++made}`, last)
   const down = most => Array(1 + d.below(most)).fill(refusal(d))
   const cut = () => quirk(d, `${number}x1`, d.pick(['cut call', 'cut call', 'cut call beside a whole one', 'deltas stop short']))
+  const always = () => quirk(d, `${number}x1`, d.pick(['odd for no arguments', 'no id', 'two calls, one id']))
   const shapes = [
-    [36, 'sound', () => [good()]],
+    [40, 'sound', () => [good()]],
     [17, 'odd once', () => [bad(), good()]],
     [17, 'odd every time', () => [bad()]],
     [6, 'cut every time', () => [cut()]],
+    [4, 'a habit', () => [always()]],
     [3, 'odd, then down', () => [bad(), refusal(d)]],
     [4, 'odd, then down for a while', () => [bad(), ...down(5), d.pick([good, good, bad])()]],
     [7, 'odd in several ways', () => [bad(), bad(), bad(), good()]],
@@ -167,9 +198,11 @@ function step(d, number, last) {
     [5, 'down, then odd', () => [...down(5), bad()]],
     [6, 'anything', () => Array.from({ length: 7 }, () => d.pick([good, bad, bad, () => refusal(d), () => refusal(d)])())],
     [1, 'down for good', () => [refusal(d)]],
+    // The relay lets nothing through until the conversation has been summed up.
+    [number > 1 ? 5 : 1, 'too large', () => [d.pick([good, good, good, bad, () => TOO_LARGE])()]],
   ]
   const [, shape, replies] = d.pick(shapes.flatMap(entry => Array(entry[0]).fill(entry)))
-  return { shape, replies: replies() }
+  return { shape, replies: replies(), summaryFits: d.chance(75) }
 }
 
 /** What a server sends once its script is over, so that every turn ends. */
@@ -178,10 +211,24 @@ const THE_END = { kind: 'sound', parts: [{ text: 'the end' }], finish: 'stop' }
 export function scriptOf(seed) {
   const d = dice(seed)
   const length = d.pick([2, 2, 3, 3, 4])
+  const half = d.chance(20)
+  // Only DeepSeek's adapter sends half an emoji, or the conversation's name.
+  const route = half && d.chance(75) ? 'deepseek' : d.pick(ROUTES)
+  const policy = d.pick(['default', 'default', 'default', 'patient', 'patient', 'unlimited', 'off'])
+  const style = d.pick([...FAILOVERS.before, ...FAILOVERS.after, ...FAILOVERS.after])
+  const failover = d.chance(25) ? { style, up: d.chance(50) } : undefined
   return {
-    route: d.pick(ROUTES),
-    policy: d.pick(['default', 'default', 'default', 'patient', 'patient', 'unlimited', 'off']),
-    failover: d.chance(25) ? { style: d.pick([...FAILOVERS.before, ...FAILOVERS.after, ...FAILOVERS.after]), up: d.chance(50) } : undefined,
+    route,
+    policy,
+    failover,
+    patience: policy === 'default' && !failover && d.chance(40) ? PATIENCE : 0,
+    // Whether each tool's result holds half an emoji.
+    half,
+    // The statuses for a request with half an emoji, and for one with no name.
+    relay: {
+      half: half && d.chance(35) ? d.pick([400, 400, 422, 500]) : undefined,
+      unnamed: route === 'deepseek' && d.chance(60) ? d.pick([400, 403]) : undefined,
+    },
     steps: Array.from({ length }, (_, i) => step(d, i + 1, i === length - 1)),
   }
 }
@@ -192,10 +239,17 @@ export const callWith = text => ({ kind: 'probe', ...calling({ ...callTo('clean'
 const SPARE_UP = { kind: 'spare is up', parts: [{ text: 'answer of the spare' }], finish: 'stop' }
 const SPARE_DOWN = { kind: 'spare is down', status: 503, headers: {} }
 
-/** Returns the reply to an attempt of a step, both from 0. Even an unlimited policy gets an answer in the end. */
+/** From this request of a step on, the model answers whatever its script says, so that an unlimited policy comes to an end. */
+export const RELENTS = 9
+
+/** Returns the model's reply to an attempt of a step, both from 0. */
 export function replyTo({ steps, failover }, number, attempt, spare) {
-  if (attempt >= 8) return THE_END
+  if (attempt + 1 >= RELENTS) return THE_END
   if (spare) return failover.up ? SPARE_UP : SPARE_DOWN
   const replies = steps[number]?.replies ?? [THE_END]
   return replies[attempt] ?? replies.at(-1)
 }
+
+/** Returns the reply to a request for a summary in a step, from 0. It keeps the name of the turn. */
+export const summaryFor = ({ steps }, number, name) =>
+  steps[number].summaryFits ? { parts: [{ text: `${SUMMARY} ${number + 1} of ${name}` }], finish: 'stop' } : TOO_LARGE
