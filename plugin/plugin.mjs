@@ -444,12 +444,6 @@ ${waitsLine(say, minutes)}` };
 
 var causes_default = [
   {
-    advice: "no-answer",
-    when: [{ codes: ["DOUBTFUL_REPLY", "EMPTY_RESPONSE"] }],
-    en: 'The model gave no answer: type "continue", or choose another model.',
-    zh: "模型没有给出回答：输入“继续”，或换一个模型。"
-  },
-  {
     advice: "sign-in",
     when: [{ codes: ["ACCOUNT_TOKEN_INVALID", "ACCOUNT_SIGN_IN_REQUIRED"] }],
     en: 'You are signed out of DeepSeek: sign in, then type "continue".',
@@ -469,7 +463,9 @@ var causes_default = [
   {
     advice: "quota",
     when: [
-      { statuses: ["429", "none"], words: ["exceeded your current quota", "allocated quota", "usage limit"] }
+      { statuses: ["429", "none"], words: ["exceeded your current quota", "allocated quota", "usage limit"] },
+      { statuses: ["429"], words: ["quota exceeded"] },
+      { statuses: ["400"], words: ["usage limit"] }
     ],
     en: 'Over a quota: type "continue" in a minute. If that fails, check the balance.',
     zh: "超出了配额：等一分钟再输入“继续”；若仍失败，请检查余额。"
@@ -481,8 +477,10 @@ var causes_default = [
       { codes: ["QUOTA", "ACCOUNT_QUOTA"] },
       { words: ["余额不足", "额度不足", "余额已用", "额度已用", "额度用尽", "请充值", "欠费"] },
       { words: ["insufficient balance", "insufficient_balance", "insufficient_user_quota", "arrearage"] },
-      { words: ["account balance", "credit balance", "your balance", "balance is "] },
-      { statuses: ["401", "403"], words: ["quota", "额度", "余额", "配额"] },
+      { words: ["account balance", "credit balance", "your balance", "enough balance", "overdue balance"] },
+      { words: ["balance insufficient", "balance is insufficient", "balance is too low", "balance is not enough"] },
+      { words: ["budget has been exceeded", "budget_exceeded"] },
+      { statuses: ["401", "403"], words: ["quota", "credits", "balance ", "balance.", "额度", "余额", "配额"] },
       { codes: ["FORBIDDEN"], words: ["quota", "额度", "余额", "配额"] }
     ],
     en: 'The balance or quota is spent: top up, then type "continue".',
@@ -508,7 +506,9 @@ var causes_default = [
     when: [
       { codes: ["CONTENT_REFUSED"] },
       { words: ["content_filter", "content_policy", "content exists risk", "inappropriate content"] },
-      { words: ["data_inspection_failed", "敏感内容", "敏感词", "内容审核"] }
+      { words: ["data_inspection_failed", "敏感内容", "敏感词"] },
+      { words: ["sensitive content", "sensitive words", "sensitive_words", "new_sensitive"] },
+      { statuses: ["4xx", "none"], words: ["内容审核"] }
     ],
     en: "A content filter refused this conversation: start a new one, in other words.",
     zh: "会话被提供方的内容审核拒绝：请新建会话，换一种说法。"
@@ -541,7 +541,7 @@ var causes_default = [
   },
   {
     advice: "forbidden",
-    when: [{ statuses: ["403"] }, { codes: ["FORBIDDEN"] }],
+    when: [{ statuses: ["403"] }, { codes: ["FORBIDDEN"] }, { words: ["location is not supported"] }],
     en: `Access was denied: check the key's rights and any VPN, then type "continue".`,
     zh: "访问被拒绝：检查密钥的权限和代理（VPN），再输入“继续”。"
   },
@@ -549,7 +549,7 @@ var causes_default = [
     advice: "key",
     when: [
       { statuses: ["401"] },
-      { codes: ["AUTH", "MISSING_CREDENTIAL", "INVALID_CREDENTIAL"], statuses: ["4xx", "none"] },
+      { codes: ["AUTH", "MISSING_CREDENTIAL", "INVALID_CREDENTIAL"], statuses: ["none"] },
       {
         statuses: ["400", "none"],
         words: ["invalid api key", "incorrect api key", "invalid_api_key", "api key not valid", "无效的令牌"]
@@ -560,7 +560,11 @@ var causes_default = [
   },
   {
     advice: "refused",
-    when: [{ statuses: ["404"] }, { statuses: ["400"], words: ["model_not_found", "model not exist"] }],
+    when: [
+      { statuses: ["404"] },
+      { statuses: ["400"], words: ["model_not_found", "model not exist", "model does not exist", "模型不存在"] },
+      { statuses: ["400"], words: ["not a valid model", "invalid model name"] }
+    ],
     en: 'No such model or address: correct it in Settings, then type "continue".',
     zh: "模型名称或地址有误：在设置中改正后输入“继续”。"
   },
@@ -572,7 +576,13 @@ var causes_default = [
   },
   {
     advice: "certificate",
-    when: [{ statuses: ["none"], words: ["_cert", "cert_", "certificate", "unable_to_verify_leaf"] }],
+    when: [
+      {
+        codes: ["TRANSPORT", "PI_AI_ERROR", "UPSTREAM_ERROR", "SUMMARY_FAILED"],
+        statuses: ["none"],
+        words: ["_cert", "cert_", "certificate", "unable_to_verify_leaf"]
+      }
+    ],
     en: 'Untrusted certificate: check any antivirus or proxy, then type "continue".',
     zh: "证书不受信任：检查杀毒软件和代理，再输入“继续”。"
   },
@@ -604,6 +614,12 @@ var causes_default = [
     when: [{ statuses: ["5xx", "408"] }, { codes: ["SERVER", "TIMEOUT", "TRANSPORT", "STREAM_CLOSED"] }],
     en: 'The provider or the network was down: type "continue" later.',
     zh: "提供方或网络出了故障：稍后输入“继续”。"
+  },
+  {
+    advice: "no-answer",
+    when: [{ codes: ["DOUBTFUL_REPLY", "EMPTY_RESPONSE"] }],
+    en: 'The model gave no answer: type "continue", or choose another model.',
+    zh: "模型没有给出回答：输入“继续”，或换一个模型。"
   },
   {
     advice: "bad-reply",
