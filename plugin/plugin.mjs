@@ -82,6 +82,13 @@ var peek = {
       maybe(() => then(String(event), this.fiber.name));
     }, { global: true });
   },
+  messages(agent) {
+    const events = peek.events(agent);
+    return agent.session.surface.nodes.map((seq) => events[seq]);
+  },
+  compaction(llm) {
+    return llm[/* @__PURE__ */ Symbol.for("cordis.original")].ctx.get("compaction");
+  },
   events(agent) {
     return agent.session.snapshotEvents?.() ?? agent.session.events;
   }
@@ -190,7 +197,7 @@ function watchWire({ provider, purpose, signal }) {
     if (signal) wires.get(purpose)?.delete(signal);
     signal?.removeEventListener("abort", stop);
     if (!signal?.aborted && (!finish || "failure" in finish.reason)) onFailure(wire.fetched);
-    wire.messages = wire.request = wire.fetched = void 0;
+    wire.question = wire.request = wire.fetched = void 0;
   }];
 }
 function shows({ provider }) {
@@ -200,16 +207,21 @@ function shows({ provider }) {
 function atAdapter(ctx, request, next) {
   const wire = wireOf(request);
   if (wire === void 0) return next();
-  if (wire.busy || wire.messages !== request.messages) wire.requests = 0;
-  wire.busy = false;
+  const question = request.messages?.at(-1);
+  if (wire.succeeded || wire.question !== question) wire.requests = 0;
+  wire.busy = wire.succeeded = false;
   wire.code = void 0;
-  wire.messages = request.messages;
+  wire.question = question;
   wire.watched = shows(wire) && Boolean(maybe(() => peek.isOwnAdapter(ctx, request.provider)));
   const reads = reading.run(wire, () => next()[Symbol.asyncIterator]());
   const idleMs = maybe(() => peek.idleTimeoutMs(ctx, request.provider));
   seen.noTimeout ||= !idleMs && /^deepseek-(official|account)$/.test(request.provider);
+  const note2 = (read) => {
+    if (read.value?.type === "finish") wire.succeeded = !("failure" in read.value.reason);
+    return read;
+  };
   return unlessHung(wire, idleMs, {
-    next: () => wire.busy ? reads.next() : reading.run(wire, () => reads.next()),
+    next: () => (wire.busy ? reads.next() : reading.run(wire, () => reads.next())).then(note2),
     return: async () => await reads.return?.() ?? { done: true, value: void 0 }
   });
 }
@@ -337,14 +349,15 @@ function hasRetry(ctx) {
 }
 function waysFor(ctx, scope, payload) {
   const changed = (changes) => Object.assign({ [HANDED_ON]: true }, payload, changes);
+  const replaced = !hasRetry(ctx);
   async function offer(ours, otherwise) {
     const theirs = payload.retryPolicy;
     const spent = { retryPolicy: theirs && { retryableCodes: [], ...theirs, mode: "normal", maxRetries: 0 } };
-    return ctx.waterfall(scope ?? null, "agent/request-error", changed(ours ?? spent), otherwise);
+    return ctx.waterfall(scope ?? null, "agent/request-error", changed(replaced ? {} : ours ?? spent), otherwise);
   }
   async function retry(ours, otherwise) {
     const unpatched = () => retryListener(ctx)?.(changed(ours), otherwise) ?? offer(ours, otherwise);
-    return ctx.waterfall(scope ?? null, RETRY_EVENT, changed(ours), unpatched);
+    return ctx.waterfall(scope ?? null, RETRY_EVENT, changed(ours), replaced ? otherwise : unpatched);
   }
   return { offer, retry };
 }
@@ -769,6 +782,14 @@ function addCommand(ctx, atWork) {
   });
 }
 
+var patchedLoops = /* @__PURE__ */ new WeakMap();
+function isOfOlderLoop(payload) {
+  return "origin" in payload;
+}
+async function obeyOlderLoop(payload, ways, next) {
+  patchedLoops.set(payload.agent.constructor, true);
+  return "ours" in payload ? ways.offer(payload.ours, async () => void 0) : next();
+}
 function serveOlderLoop(ctx) {
   ctx.on(RETRY_EVENT, (payload, next) => {
     const listener = payload.ours && retryListener(ctx);
@@ -801,7 +822,6 @@ function meetOlderPlugins(ctx, names) {
 var PATCH = "patch";
 var PLUGINS = ["retry-five", "dsh-retry-five"];
 var ROLL_CALL = "dsh-retry-five/copies";
-var patchedLoops = /* @__PURE__ */ new WeakMap();
 function isPatched(agent) {
   if (!patchedLoops.has(agent.constructor)) {
     patchedLoops.set(agent.constructor, Boolean(maybe(() => peek.isPatched(agent))));
@@ -961,13 +981,13 @@ function damageOf(agent, id, streamed, finished) {
 
 function callIds() {
   const calls = [];
-  return (given, name2, args) => {
-    const [id = ""] = (given ?? "").replace(/^(undefined|null)\|/, "|").split("|");
-    const namesakes = id === "" ? [] : calls.filter((call) => call.id === id);
-    if (namesakes.some((call) => call.name === name2 && call.args === args)) return void 0;
-    calls.push({ id, name: name2, args });
-    if (id !== "" && namesakes.length === 0) return given;
-    return `call_${process.getBuiltinModule("node:crypto").randomBytes(12).toString("hex")}`;
+  return (id, name2, args) => {
+    const [own = "", item] = (id ?? "").split("|").map((part) => part.replace(/^(undefined|null)$/, ""));
+    const isTwin = (call) => call.id === id && call.name === name2 && call.args === args;
+    if ((own || item) && calls.some(isTwin)) return void 0;
+    const usable = own !== "" && !calls.some((call) => call.own === own);
+    calls.push({ own, id, name: name2, args });
+    return usable ? id : `call_${process.getBuiltinModule("node:crypto").randomBytes(12).toString("hex")}`;
   };
 }
 
@@ -1004,8 +1024,9 @@ function isTyped(chunk) {
   }
 }
 function takesNothing({ tools }, name2) {
-  const { properties, additionalProperties } = Object(tools?.find((tool) => tool.name === name2)?.parameters);
-  return Boolean(properties) && Object.keys(properties).length === 0 && !additionalProperties;
+  const schema = tools?.find((tool) => tool.name === name2)?.parameters;
+  const allowsValues = ([key, value]) => key === "properties" ? Object.keys(Object(value)).length > 0 : value !== false && !["type", "required", "title", "description", "$schema"].includes(key);
+  return schema !== void 0 && !Object.entries(schema).some(allowsValues);
 }
 function followReply(agent, request) {
   const reply = { calls: 0, said: false, thought: false, text: "", outputTokens: 0 };
@@ -1125,7 +1146,7 @@ async function cap(payload, ask) {
   return { kind: "retry" };
 }
 
-async function* guard(ctx, agent, request, open, isOn) {
+async function* guard(ctx, agent, request, open, copy) {
   seen.guard = true;
   const place = placeOf(agent);
   const step = stepOf(agent, place);
@@ -1160,7 +1181,7 @@ async function* guard(ctx, agent, request, open, isOn) {
   const reply = follower.end();
   let outcome = failedAs(read, wire);
   if (!outcome && finish && reply) {
-    const on = isOn();
+    const on = !copy.lifetime.aborted;
     outcome = outcomeOf(finish.reason.kind, reply, {
       maxTokens: request.maxTokens,
       firstStep: on && place?.step === 1,
@@ -1172,6 +1193,7 @@ async function* guard(ctx, agent, request, open, isOn) {
     const doubted = outcome.origin === "doubt" && finish;
     const kept = doubted ? { chunks: [...chunks, finish], tookMs: Date.now() - began } : void 0;
     failures.set(agent, { ...tally(outcome, read, wire), kept });
+    copy.reorder();
   } else {
     steps.delete(agent);
   }
@@ -1215,6 +1237,17 @@ function follow(step, { failure, retryPolicy }, choice, taken) {
   return step.last ? "last-wait" : "wait";
 }
 
+async function halve(compaction, { agent, signal }) {
+  const messages = (compaction && maybe(() => peek.messages(agent))) ?? [];
+  const from = messages[0]?.type === "system/message" ? 1 : 0;
+  const cuts = messages.flatMap(({ type }, i) => type === "assistant/message" && i > from ? i : []);
+  const first = messages[from];
+  const last = messages[(cuts[Math.floor(cuts.length / 2)] ?? 0) - 1];
+  if (!compaction || !first || !last) return void 0;
+  await compaction.compactRegion(first.seq, last.seq, agent, signal);
+  return { kind: "retry" };
+}
+
 var decline = async () => void 0;
 async function recover(ctx, scope, payload, step, failed) {
   const { failure, retryPolicy, signal } = payload;
@@ -1234,7 +1267,11 @@ async function recover(ctx, scope, payload, step, failed) {
   }
   const told = choice === "others-as-overflow" ? { ...failure, code: "CONTEXT_WINDOW_EXCEEDED" } : failure;
   if (told.code === "CONTEXT_WINDOW_EXCEEDED") maybe(() => overflows.set(signal, step));
-  const action = await waysFor(ctx, scope, { ...payload, failure: told }).offer(void 0, choice === "others-round-retry" ? () => retry(full) : decline).catch((error) => void ctx.logger.warn("dsh-retry-five: ignored a failure of another recovery plugin: %o", error));
+  async function ifNobody() {
+    if (choice === "others-as-overflow") return halve(step.refusedCompaction, payload);
+    return choice === "others-round-retry" ? retry(full) : void 0;
+  }
+  const action = await waysFor(ctx, scope, { ...payload, failure: told }).offer(void 0, ifNobody).catch((error) => void ctx.logger.warn("dsh-retry-five: ignored a failure of another recovery plugin: %o", error));
   overflows.delete(signal);
   if (step.retries > retried) return action;
   const taken = action?.kind === "retry";
@@ -1285,7 +1322,7 @@ async function readSummary(request, open) {
   const outcome = failedAs(read, wire) ?? blank;
   return { chunks, failed: outcome && tally(outcome, read, wire) };
 }
-async function* retrySummary(ctx, agent, request, next, copy) {
+async function* retrySummary(ctx, agent, request, next, copy, compaction) {
   const { signal, provider } = request;
   const llm = ctx.get("llm");
   const repairs = overflows.get(signal);
@@ -1302,6 +1339,7 @@ async function* retrySummary(ctx, agent, request, next, copy) {
     step = count(step, failed);
     const mended = mendedCopy(ctx, request, step);
     if (!repairs && !step.open) spentTurns.add(signal);
+    if (repairs && status === 413) repairs.refusedCompaction = compaction;
     const futile = origin === "local" || failure.code === "CONTEXT_WINDOW_EXCEEDED" || status === 413;
     const refused = optional && isRefusal(status) && !(mended && sent2 === "as-is");
     const spent = !step.open || !repairs && spentTurns.has(signal);
@@ -1337,17 +1375,13 @@ function start(ctx, name2) {
   }
   const onFailure2 = async function(payload, next) {
     if (HANDED_ON in payload) return next();
-    const { agent } = payload;
-    if ("origin" in payload) {
-      patchedLoops.set(agent.constructor, true);
-      return "ours" in payload ? waysFor(ctx, this, payload).offer(payload.ours, async () => void 0) : next();
-    }
-    if (!failures.has(agent) && !works(agent)) return next();
+    if (isOfOlderLoop(payload)) return obeyOlderLoop(payload, waysFor(ctx, this, payload), next);
+    if (!failures.has(payload.agent) && !works(payload.agent)) return next();
     return cap(payload, (step, failed) => recover(ctx, this, payload, step, failed)).finally(reorder);
   };
   const attempt = (agent, request, open) => {
     reorder();
-    return works(agent) ? guard(ctx, agent, request, open, () => !lifetime.signal.aborted) : open();
+    return works(agent) ? guard(ctx, agent, request, open, running) : open();
   };
   function onRequest(request, next) {
     seen.stream = true;
@@ -1355,7 +1389,7 @@ function start(ctx, name2) {
     const agent = maybe(() => request.sessionId && ctx.get("agents")?.get(request.sessionId));
     if (!agent) return next();
     if (isSummary(request) && works(agent)) {
-      return retrySummary(ctx, agent, request, next, { lifetime: lifetime.signal, works });
+      return retrySummary(ctx, agent, request, next, running, maybe(() => peek.compaction(this)));
     }
     return isAttempt(agent, request) ? attempt(agent, request, next) : next();
   }
@@ -1365,6 +1399,7 @@ function start(ctx, name2) {
     () => ctx.on("llm/stream", onRequest, first),
     () => ctx.on("llm/stream", (request, next) => atAdapter(ctx, request, next), { global: true })
   ]);
+  const running = { lifetime: lifetime.signal, works, reorder };
   maybe(() => ctx.on("agent/pre-step", ({ agent, turn, step, signal }, next) => {
     maybe(() => announced.set(agent, { turn, step, signal }));
     reorder();

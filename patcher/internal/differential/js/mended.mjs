@@ -39,7 +39,7 @@ function callsIn(chunks) {
 }
 
 /** Whether two calls are one that came twice. */
-export const areTwins = (a, b) => ownId(a.id) === ownId(b.id) && a.name === b.name && a.arguments === b.arguments
+export const areTwins = (a, b) => a.id === b.id && String(a.id).split('|').some(ownId) && a.name === b.name && a.arguments === b.arguments
 
 /** Returns the id that each call goes on with, by index. A twin keeps its id, since that is not mended. */
 function idsFor(calls, step) {

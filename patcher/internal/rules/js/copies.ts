@@ -3,13 +3,23 @@
 
 import type { Context } from './dsh.ts'
 import { maybe } from './maybe.ts'
-import { meetOlderPlugins } from './older.ts'
+import { meetOlderPlugins, patchedLoops } from './older.ts'
 import { peek } from './private.ts'
 import type { seen } from './seen.ts'
 import { AGENT_CHANNEL, channels } from './signals.ts'
 
 /** A running copy, as it tells the others of itself. */
 export type Copy = { name: string, seen: typeof seen }
+
+/** This copy, as its layers know it. */
+export type Running = {
+  /** Is aborted when its plugin is switched off. */
+  lifetime: AbortSignal
+  /** Whether it is the one that deals with this agent's failures. */
+  works(agent: object): boolean
+  /** Puts its listeners back in their places. */
+  reorder(): void
+}
 
 export const PATCH = 'patch'
 
@@ -18,9 +28,6 @@ const PLUGINS = ['retry-five', 'dsh-retry-five']
 
 /** The event at which each copy adds itself to a list. */
 const ROLL_CALL: any = 'dsh-retry-five/copies'
-
-/** By the class of an agent: whether its loop has a patch. */
-export const patchedLoops = new WeakMap<object, boolean>()
 
 function isPatched(agent: object): boolean {
   if (!patchedLoops.has(agent.constructor)) {

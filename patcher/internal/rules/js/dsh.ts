@@ -16,7 +16,7 @@ export type Listener = Events['agent/request-error']
 export type Payload = Parameters<Listener>[0]
 
 /** An event of a conversation's log. */
-export type LogEvent = { type: string, time: number, data: any }
+export type LogEvent = { type: string, seq: number, time: number, data: any }
 
 /** Which step of which turn an agent is at, both from 1, and the turn's signal. */
 export type Place = { turn: number, step: number, signal: AbortSignal }

@@ -2,6 +2,7 @@
 // makes an error frame of every attempt that is not accepted.
 
 import { failedAs, note, tally, type Read } from './attempt.ts'
+import type { Running } from './copies.ts'
 import type { Chunk, Context, ModelRequest, Stream } from './dsh.ts'
 import { mendedCopy } from './emoji.ts'
 import { errorFrame } from './failure.ts'
@@ -13,16 +14,13 @@ import { seen } from './seen.ts'
 import { failures, stepOf, steps } from './step.ts'
 import { watchWire } from './wire.ts'
 
-/**
- * Reads one attempt. It ends in exactly one finish frame, unless the user cancels or a local fault is thrown.
- * `isOn` says whether anyone is still there to retry it, or to bring a doubtful reply back.
- */
+/** Reads one attempt. It ends in exactly one finish frame, unless the user cancels or a local fault is thrown. */
 export async function* guard(
   ctx: Context,
   agent: object,
   request: ModelRequest,
   open: () => Stream,
-  isOn: () => boolean,
+  copy: Running,
 ): AsyncGenerator<Chunk> {
   seen.guard = true
   const place = placeOf(agent)
@@ -61,7 +59,8 @@ export async function* guard(
   const reply = follower.end()
   let outcome = failedAs(read, wire)
   if (!outcome && finish && reply) {
-    const on = isOn()
+    // Once the plugin is off, nobody would retry a doubtful reply, or bring it back.
+    const on = !copy.lifetime.aborted
     outcome = outcomeOf(finish.reason.kind, reply, {
       maxTokens: request.maxTokens,
       firstStep: on && place?.step === 1,
@@ -74,6 +73,8 @@ export async function* guard(
     const doubted = outcome.origin === 'doubt' && finish
     const kept = doubted ? { chunks: [...chunks, finish], tookMs: Date.now() - began } : undefined
     failures.set(agent, { ...tally(outcome, read, wire), kept })
+    // The cap holds only if we hear the failure first.
+    copy.reorder()
   } else {
     steps.delete(agent)
   }

@@ -6,15 +6,15 @@
  * That is nothing for a call that has come before, since the model may have meant it once or twice.
  */
 export function callIds(): (id: string | undefined, name: string, args: string) => string | undefined {
-  const calls: { id: string, name: string, args: string }[] = []
+  const calls: { own: string, id: string | undefined, name: string, args: string }[] = []
 
-  return (given, name, args) => {
-    // In Responses, pi-ai joins the call's id and its item's with a bar, and spells out one that is missing.
-    const [id = ''] = (given ?? '').replace(/^(undefined|null)\|/, '|').split('|')
-    const namesakes = id === '' ? [] : calls.filter(call => call.id === id)
-    if (namesakes.some(call => call.name === name && call.args === args)) return undefined
-    calls.push({ id, name, args })
-    if (id !== '' && namesakes.length === 0) return given
-    return `call_${process.getBuiltinModule('node:crypto').randomBytes(12).toString('hex')}`
+  return (id, name, args) => {
+    // In Responses, pi-ai joins the call's own id and its item's with a bar, and spells out one that is missing.
+    const [own = '', item] = (id ?? '').split('|').map(part => part.replace(/^(undefined|null)$/, ''))
+    const isTwin = (call: typeof calls[number]) => call.id === id && call.name === name && call.args === args
+    if ((own || item) && calls.some(isTwin)) return undefined
+    const usable = own !== '' && !calls.some(call => call.own === own)
+    calls.push({ own, id, name, args })
+    return usable ? id : `call_${process.getBuiltinModule('node:crypto').randomBytes(12).toString('hex')}`
   }
 }

@@ -31,17 +31,19 @@ export function hasRetry(ctx: Context): boolean {
 /** Returns the ways for one failure. `scope` is the `this` of its event, which says whose listeners hear it. */
 export function waysFor(ctx: Context, scope: ThisParameterType<Listener>, payload: Payload): Ways {
   const changed = (changes: object): Payload => Object.assign({ [HANDED_ON]: true }, payload, changes)
+  // A plugin that has replaced llm-retry goes by the provider's policy, and hears of a failure once.
+  const replaced = !hasRetry(ctx)
 
   async function offer(ours: Ours | undefined, otherwise: Otherwise): Promise<Action> {
     // llm-retry passes on what it has no retries for. Other listeners may still read the provider's codes.
     const theirs = payload.retryPolicy
     const spent = { retryPolicy: theirs && { retryableCodes: [], ...theirs, mode: 'normal', maxRetries: 0 } }
-    return ctx.waterfall(scope ?? null, 'agent/request-error', changed(ours ?? spent), otherwise)
+    return ctx.waterfall(scope ?? null, 'agent/request-error', changed(replaced ? {} : ours ?? spent), otherwise)
   }
 
   async function retry(ours: Ours, otherwise: Otherwise): Promise<Action> {
     const unpatched = () => retryListener(ctx)?.(changed(ours), otherwise) ?? offer(ours, otherwise)
-    return ctx.waterfall(scope ?? null, RETRY_EVENT, changed(ours), unpatched)
+    return ctx.waterfall(scope ?? null, RETRY_EVENT, changed(ours), replaced ? otherwise : unpatched)
   }
 
   return { offer, retry }

@@ -1,15 +1,28 @@
 // All that serves copies which our earlier releases stored, and which may share a DSH with this one.
 
-import type { Context, Payload } from './dsh.ts'
-import { retryListener } from './llm-retry.ts'
+import type { Action, Context, Payload } from './dsh.ts'
+import { retryListener, type Ways } from './llm-retry.ts'
 import { maybe } from './maybe.ts'
 import { peek } from './private.ts'
 import { seeAnew, seen } from './seen.ts'
 import { RETRY_EVENT } from './signals.ts'
 import type { Ours } from './waits.ts'
 
+/** By the class of an agent: whether its loop has a patch. */
+export const patchedLoops = new WeakMap<object, boolean>()
+
 /** An older patch decides in the loop, and leaves it to its llm-retry to apply `ours`, or else to stand aside. */
-export type OlderPayload = Payload & { origin?: string, ours?: Ours }
+type OlderPayload = Payload & { ours?: Ours }
+
+export function isOfOlderLoop(payload: object): boolean {
+  return 'origin' in payload
+}
+
+/** Hands on a failure as an older patch has decided, so that an llm-retry with no patch obeys too. */
+export async function obeyOlderLoop(payload: OlderPayload, ways: Ways, next: () => Promise<Action>): Promise<Action> {
+  patchedLoops.set(payload.agent.constructor, true)
+  return 'ours' in payload ? ways.offer(payload.ours, async () => undefined) : next()
+}
 
 /** Stands in for an older patch's llm-retry, where the one that runs is not patched. */
 export function serveOlderLoop(ctx: Context): void {

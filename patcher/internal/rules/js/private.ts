@@ -130,6 +130,18 @@ export const peek = {
     }, { global: true })
   },
 
+  /** The events whose messages a request sends, in order. Otherwise a 413 is repaired only if its summary fits. */
+  messages(agent: any): LogEvent[] {
+    const events = peek.events(agent)
+    return agent.session.surface.nodes.map((seq: number) => events[seq])
+  },
+
+  /** The compaction service that called llm/stream, from that event's `this`. Otherwise as for `messages`. */
+  compaction(llm: any): any {
+    // A preset has a compaction of its own, which only the caller's context reaches.
+    return llm[Symbol.for('cordis.original')].ctx.get('compaction')
+  },
+
   /** A conversation's log. Otherwise /retries does not count its retries, and half an emoji in it is not seen. */
   events(agent: any): readonly LogEvent[] {
     return agent.session.snapshotEvents?.() ?? agent.session.events

@@ -2,6 +2,7 @@
 
 import { decide, follow } from './decision.ts'
 import type { Action, Context, Listener, Payload } from './dsh.ts'
+import { halve } from './halve.ts'
 import { waysFor } from './llm-retry.ts'
 import { maybe } from './maybe.ts'
 import { mayPass, patienceOf } from './patience.ts'
@@ -37,8 +38,11 @@ export async function recover(
   }
   const told = choice === 'others-as-overflow' ? { ...failure, code: 'CONTEXT_WINDOW_EXCEEDED' } : failure
   if (told.code === 'CONTEXT_WINDOW_EXCEEDED') maybe(() => overflows.set(signal, step))
-  const action = await waysFor(ctx, scope, { ...payload, failure: told })
-    .offer(undefined, choice === 'others-round-retry' ? () => retry(full) : decline)
+  async function ifNobody(): Promise<Action> {
+    if (choice === 'others-as-overflow') return halve(step.refusedCompaction, payload)
+    return choice === 'others-round-retry' ? retry(full) : undefined
+  }
+  const action = await waysFor(ctx, scope, { ...payload, failure: told }).offer(undefined, ifNobody)
     .catch(error => void ctx.logger.warn('dsh-retry-five: ignored a failure of another recovery plugin: %o', error))
   overflows.delete(signal)
   if (step.retries > retried) return action

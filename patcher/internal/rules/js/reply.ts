@@ -43,8 +43,11 @@ function isTyped(chunk: Chunk): boolean {
 
 /** Whether the request offers a tool of this name that has no parameters. */
 function takesNothing({ tools }: ModelRequest, name: string): boolean {
-  const { properties, additionalProperties } = Object(tools?.find(tool => tool.name === name)?.parameters)
-  return Boolean(properties) && Object.keys(properties).length === 0 && !additionalProperties
+  const schema = tools?.find(tool => tool.name === name)?.parameters
+  const allowsValues = ([key, value]: [string, unknown]) => key === 'properties'
+    ? Object.keys(Object(value)).length > 0
+    : value !== false && !['type', 'required', 'title', 'description', '$schema'].includes(key)
+  return schema !== undefined && !Object.entries(schema).some(allowsValues)
 }
 
 /** Follows one reply. */

@@ -4,14 +4,15 @@
 import { atAdapter } from './adapter.ts'
 import { listen } from './channels.ts'
 import { addCommand } from './command.ts'
-import { joinCopies, PATCH, patchedLoops } from './copies.ts'
+import { joinCopies, PATCH, type Running } from './copies.ts'
 import type { Context, Listener, ModelRequest, Stream } from './dsh.ts'
 import { guard } from './guard.ts'
 import { HANDED_ON, hasRetry, waysFor } from './llm-retry.ts'
 import { maybe } from './maybe.ts'
-import { serveOlderLoop, type OlderPayload } from './older.ts'
+import { isOfOlderLoop, obeyOlderLoop, serveOlderLoop } from './older.ts'
 import { keepOrder } from './order.ts'
 import { announced, placeOf } from './place.ts'
+import { peek } from './private.ts'
 import { recover } from './recovery.ts'
 import { refuseBroken } from './refusal.ts'
 import { seeAnew, seen } from './seen.ts'
@@ -51,29 +52,25 @@ export function start(ctx: Context, name: string): Attempt {
     return false
   }
 
-  const onFailure: Listener = async function (payload: OlderPayload, next) {
+  const onFailure: Listener = async function (payload, next) {
     if (HANDED_ON in payload) return next()
-    const { agent } = payload
-    if ('origin' in payload) {
-      patchedLoops.set(agent.constructor, true)
-      return 'ours' in payload ? waysFor(ctx, this, payload).offer(payload.ours, async () => undefined) : next()
-    }
-    if (!failures.has(agent) && !works(agent)) return next()
+    if (isOfOlderLoop(payload)) return obeyOlderLoop(payload, waysFor(ctx, this, payload), next)
+    if (!failures.has(payload.agent) && !works(payload.agent)) return next()
     return cap(payload, (step, failed) => recover(ctx, this, payload, step, failed)).finally(reorder)
   }
 
   const attempt: Attempt = (agent, request, open) => {
     reorder()
-    return works(agent) ? guard(ctx, agent, request, open, () => !lifetime.signal.aborted) : open()
+    return works(agent) ? guard(ctx, agent, request, open, running) : open()
   }
 
-  function onRequest(request: ModelRequest, next: () => Stream): Stream {
+  function onRequest(this: unknown, request: ModelRequest, next: () => Stream): Stream {
     seen.stream = true
     reorder()
     const agent = maybe(() => request.sessionId && ctx.get('agents')?.get(request.sessionId))
     if (!agent) return next()
     if (isSummary(request) && works(agent)) {
-      return retrySummary(ctx, agent, request, next, { lifetime: lifetime.signal, works })
+      return retrySummary(ctx, agent, request, next, running, maybe(() => peek.compaction(this)))
     }
     return isAttempt(agent, request) ? attempt(agent, request, next) : next()
   }
@@ -84,6 +81,7 @@ export function start(ctx: Context, name: string): Attempt {
     () => ctx.on('llm/stream', onRequest, first),
     () => ctx.on('llm/stream', (request, next) => atAdapter(ctx, request, next), { global: true }),
   ])
+  const running: Running = { lifetime: lifetime.signal, works, reorder }
   maybe(() => ctx.on('agent/pre-step', ({ agent, turn, step, signal }, next) => {
     maybe(() => announced.set(agent, { turn, step, signal }))
     reorder()

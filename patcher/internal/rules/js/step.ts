@@ -4,6 +4,7 @@
 
 import type { Action, Chunk, Payload } from './dsh.ts'
 import { formAfter, type Form } from './emoji.ts'
+import type { Compaction } from './halve.ts'
 import { originOf, statusOf, type Origin } from './origin.ts'
 import type { Outcome } from './outcome.ts'
 
@@ -45,6 +46,8 @@ export type Step = Record<Origin, number> & {
   takenUp?: boolean
   /** Whether compaction has asked for a summary. */
   summarised?: boolean
+  /** That compaction, if its summary got a 413. */
+  refusedCompaction?: Compaction | undefined
 }
 
 /** By agent: the attempt that the guard has just failed, and the step for as long as it fails. */

@@ -2,9 +2,11 @@
 // llm-retry cannot log these retries, since they belong to no step.
 
 import { failedAs, note, tally, type Read } from './attempt.ts'
+import type { Running } from './copies.ts'
 import type { Chunk, Context, ModelRequest, Stream } from './dsh.ts'
 import { isRefusal, mendedCopy } from './emoji.ts'
 import { errorFrame } from './failure.ts'
+import type { Compaction } from './halve.ts'
 import { maybe } from './maybe.ts'
 import { isLocal } from './origin.ts'
 import type { Outcome } from './outcome.ts'
@@ -64,14 +66,15 @@ async function readSummary(request: ModelRequest, open: () => Stream) {
 
 /**
  * Gives the chunks of the first whole summary, out of at most 6 requests, or else the last failure.
- * It stops when the `copy` that mounted it ends, or leaves the work to another.
+ * It stops when this copy ends, or leaves the work to another. `compaction` is who asks.
  */
 export async function* retrySummary(
   ctx: Context,
   agent: object,
   request: ModelRequest & { signal: AbortSignal },
   next: () => Stream,
-  copy: { lifetime: AbortSignal, works(agent: object): boolean },
+  copy: Running,
+  compaction: Compaction | undefined,
 ): AsyncGenerator<Chunk> {
   const { signal, provider } = request
   const llm = ctx.get('llm')
@@ -91,6 +94,7 @@ export async function* retrySummary(
     step = count(step, failed)
     const mended = mendedCopy(ctx, request, step)
     if (!repairs && !step.open) spentTurns.add(signal)
+    if (repairs && status === 413) repairs.refusedCompaction = compaction
 
     const futile = origin === 'local' || failure.code === 'CONTEXT_WINDOW_EXCEEDED' || status === 413
     const refused = optional && isRefusal(status) && !(mended && sent === 'as-is')

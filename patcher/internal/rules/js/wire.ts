@@ -8,8 +8,9 @@ import { peek } from './private.ts'
 /** What one attempt did at the wire. */
 export type Wire = {
   provider: string
-  /** The messages that last reached an adapter. */
-  messages?: unknown
+  /** The last message of the request that last reached an adapter, and whether that adapter succeeded. */
+  question?: unknown
+  succeeded?: boolean
   /** Whether a request would show, had one been made. Middleware and other adapters may ask a child process. */
   watched?: boolean
   /** Whether any request was made, be it an upload or a sign-in. */
@@ -65,7 +66,7 @@ export function watchWire({ provider, purpose, signal }: ModelRequest): [Wire, (
     signal?.removeEventListener('abort', stop)
     if (!signal?.aborted && (!finish || 'failure' in finish.reason)) onFailure(wire.fetched)
     // Sockets and timers outlive the attempt, and hold its wire.
-    wire.messages = wire.request = wire.fetched = undefined
+    wire.question = wire.request = wire.fetched = undefined
   }]
 }
 

@@ -8,9 +8,10 @@ import { noteBroken, refuseBroken } from '../js/refusal.ts'
 import { cap } from '../js/step.ts'
 import { wireOf } from '../js/wire.ts'
 
+const running = { lifetime: new AbortController().signal, reorder() {} }
 const follow = chunks => async function* () { yield* chunks }
 const agent = () => ({ phase: { turn: 1, step: 1, abort: new AbortController() } })
-const guarded = chunks => Array.fromAsync(guard({}, agent(), {}, follow(chunks), () => true))
+const guarded = chunks => Array.fromAsync(guard({}, agent(), {}, follow(chunks), running))
 const stop = { type: 'finish', reason: { kind: 'stop' } }
 
 test('a reply passes whole if a check throws', async () => {
@@ -53,7 +54,7 @@ test('after a doubt, an attempt may be silent for twice as long as that took, an
       limits.push(wireOf(request).quietMs)
       t.mock.timers.tick(tookMs)
       yield* thought
-    }, () => true))
+    }, running))
     await attempt()
     await cap(failureOf(own), async () => ({ kind: 'retry' }))
     await attempt()
@@ -63,7 +64,7 @@ test('after a doubt, an attempt may be silent for twice as long as that took, an
 
 test('a kept reply stands if asking for a retry throws', async () => {
   const own = agent()
-  const attempt = chunks => Array.fromAsync(guard({}, own, {}, follow(chunks), () => true))
+  const attempt = chunks => Array.fromAsync(guard({}, own, {}, follow(chunks), running))
   await attempt(thought)
   assert.deepEqual(await cap(failureOf(own), () => Promise.reject(new Error('broken'))), { kind: 'retry' })
   assert.deepEqual(await attempt([]), thought)
@@ -98,4 +99,16 @@ test('each chunk starts the limit on silence anew', async t => {
   }
   const chunks = await Array.fromAsync(unlessHung({}, 300_000, minutesApart([9, 9, 9, 9, 11])))
   assert.deepEqual(chunks.map(({ type, reason }) => reason?.failure.code ?? type), [...Array(4).fill('text-delta'), 'TIMEOUT'])
+})
+
+test('a call in words runs on {} only if its tool can take no value', async () => {
+  const call = { type: 'block-end', index: 0, block: { type: 'tool-call', id: 'id', name: 'probe', arguments: 'no arguments' } }
+  for (const [schema, runs] of [
+    [{}, true], [{ properties: {}, required: [] }, true], [{ additionalProperties: false, title: 'None' }, true],
+    [{ properties: { a: {} } }, false], [{ additionalProperties: true }, false], [{ properties: {}, anyOf: [{}] }, false],
+  ]) {
+    const request = { tools: [{ name: 'probe', parameters: { type: 'object', ...schema } }] }
+    const [{ block }] = await Array.fromAsync(guard({}, agent(), request, follow([call, stop]), running))
+    assert.equal(block.arguments === '{}', runs, JSON.stringify(schema))
+  }
 })

@@ -28,7 +28,7 @@ async function run(steps) {
     agent.phase.step = step
     for (const want of ['error', 'stop']) {
       const request = { provider: PROVIDERS.deepseek, model: MODEL, messages: [], signal }
-      const chunks = await Array.fromAsync(guard(ctx, agent, request, () => ctx.llm.stream(request), () => true))
+      const chunks = await Array.fromAsync(guard(ctx, agent, request, () => ctx.llm.stream(request), { lifetime: signal, reorder() {} }))
       assert.equal(chunks.at(-1).reason.kind, want)
       if (want === 'error') await cap({ agent, turn: 1, step }, async ({ upstream }) => assert.equal(upstream, 1))
     }

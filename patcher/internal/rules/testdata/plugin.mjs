@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { answer, reasoning, refuse, reply } from '../../selftest/js/replies.mjs'
+import { start as startCopy } from '../js/start.ts'
 import { clock, copies, six, start, warnings, without } from './conversation.mjs'
 import { plugin } from './given.mjs'
 
@@ -10,6 +11,18 @@ test('without llm-retry it does nothing, and warns once', async t => {
   const { ctx, turn } = await start(t, [refuse(401), reply('stop', reasoning('thought'))], { retry: false })
   await ctx.plugin(plugin)
   assert.deepEqual([await turn(), await turn(), warnings], ['1 0 error', '1 0 completed', 1])
+})
+
+test("under the patch, a plugin in llm-retry's place hears each failure once, as the provider has it, and no doubt", async t => {
+  const { ctx, turn } = await start(t, [reply('stop', reasoning('thought')), refuse(401), refuse(503)], { retry: false })
+  const heard = []
+  ctx.on('agent/request-error', async ({ failure, retryPolicy }, next) => {
+    heard.push([failure.code, retryPolicy.maxRetries, retryPolicy.retryableCodes.includes('AUTH')].join(' '))
+    return next()
+  })
+  await ctx.plugin(own => void startCopy(own, 'patch'))
+  assert.deepEqual([await turn(), await turn(), await turn()], ['1 0 completed', '1 0 error', '1 0 error'])
+  assert.deepEqual(heard, ['AUTH 5 false', 'SERVER 5 false'])
 })
 
 test('started in mid-request, it retries that request', async t => {

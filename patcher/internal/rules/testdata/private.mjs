@@ -49,6 +49,19 @@ test('runs', () => assert.deepEqual(['llm-retry', 'none'].map(name => parts.runs
 test('onListener', () => assert.ok(seen.listened.includes('llm/stream watcher')))
 test('events', () => assert.equal(parts.events(agent).filter(({ type, time }) => type === 'llm/retry' && time > 0).length, 1))
 
+test('messages', () => assert.deepEqual(parts.messages(agent).map(({ type }) => type).filter(type => type !== 'system/message'),
+  ['user/message', 'assistant/message', 'tool/result', 'assistant/message']))
+
+// The desktop apps and the web page give each preset a compaction of its own.
+test('compaction', async () => {
+  const [own, service] = [ctx.isolate('compaction'), { name: 'own' }]
+  own.provide('compaction', service)
+  const stop = ctx.on('llm/stream', function () { seen.compaction = parts.compaction(this) }, { global: true, prepend: true })
+  await own.plugin({ inject: ['llm'], apply: ({ llm }) => void llm.stream({}) })
+  stop()
+  assert.deepEqual([ctx.get('compaction'), seen.compaction?.name], [undefined, 'own'])
+})
+
 test('isPatched', () => {
   assert.equal(parts.isPatched(agent), false)
   assert.match(String(agent.constructor), /agent\/request-error/, 'the class does not hold the code that the patch edits')

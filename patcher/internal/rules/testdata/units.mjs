@@ -170,11 +170,13 @@ function ids(...calls) {
 }
 
 table(ids, [
-  ['sound ones', ['x'], ['y|item'], ['undefined'], 'x y|item undefined'],
+  ['sound ones', ['x'], ['y|item'], 'x y|item'],
   ['none', [''], [undefined], [''], 'ours ours ours'],
   ['none in Responses', ['|item'], ['undefined|item'], ['null|null'], 'ours ours ours'],
   ['one id for different calls', ['x'], ['x', 'b'], ['x', 'a', '{"a":1}'], 'x ours ours'],
   ['the same in Responses', ['x|1'], ['x|2', 'b'], 'x|1 ours'],
+  ['equal calls that are two items', ['x|1'], ['x|2'], 'x|1 ours'],
+  ['one item twice', ['undefined|1'], ['undefined|1'], 'ours twice'],
   ['a call twice', ['x'], ['x', 'b'], ['x', 'b'], 'x ours twice'],
 ])
 

@@ -76,5 +76,5 @@ export const twoConversations = trial => Promise.all(['one', 'two'].map(async id
 /** Sends a failed request again at once, as middleware with a spare route does. */
 export const spareRoute = middleware(async function* (next, trial, options) {
   const chunks = await Array.fromAsync(next())
-  yield* chunks.at(-1).reason.failure && !options.spare ? trial.ctx.llm.stream({ ...options, spare: true }) : chunks
+  yield* chunks.at(-1).reason.failure && !options.spare ? trial.ctx.llm.stream({ ...options, messages: [...options.messages], spare: true }) : chunks
 })

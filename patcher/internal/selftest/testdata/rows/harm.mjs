@@ -1,10 +1,11 @@
 // Where retries could cost a task that DSH alone would finish, or run a tool on what the model did not write.
 
 import { patience, summarised, tenMinutes } from '../../js/cases-layers.mjs'
-import { about, atLeast, capped, likeTheApp, localFault, recovers, refusedForEver, stands, unlimited } from '../../js/rows.mjs'
+import { about, atLeast, capped, failsForEver, likeTheApp, localFault, recovers, refusedForEver, stands, unlimited } from '../../js/rows.mjs'
 import * as act from './actors.mjs'
 import {
-  ANSWER, answer, callWith, finish, keepAlive, overflow, PARTIAL, reasoning, refuse, reply, slowDown, start, stream, text, TOOL, TOOL_RESULT,
+  ANSWER, answer, callWith, cut, finish, keepAlive, overflow, PARTIAL, reasoning, refuse, reply, slowDown, start, stream, text, TOOL, TOOL_RESULT,
+  toolCall,
 } from './server.mjs'
 
 /** Whether a release's pi-ai closes cut JSON. Only tests may know it by its version. */
@@ -104,6 +105,9 @@ const others = {
     provider: { retryPolicy: unlimited },
     beforeRetry: trial => trial.ctx.on('agent/request-error', async (_, next) => await next() ?? trial.stop('it saw llm-retry decline')),
   }),
+  'plugin-gets-ahead-in-a-request': refusedForEver(refuse(401), {
+    setUp: trial => trial.server.once('request', () => trial.ctx.on('agent/request-error', async () => ({ kind: 'retry' }), { prepend: true })),
+  }),
   'reply-exceeds-the-window': summarised([tooLong], { script: [answer, tooLong], requests: 2, ends: 'error', check: undefined }),
 }
 
@@ -116,7 +120,19 @@ const overflows = {
 
 const tooLarge = refuse(413)
 
+/** The summary of all but the last step is refused too, and that of the older half is not. */
+const growsPastTheLimit = steps => recovers([...Array(steps).fill(toolCall), ...Array(4).fill(tooLarge)], {
+  summaryScript: [tooLarge, answer], summaries: 2, toolRuns: steps, waits: [...Array(3), 0],
+  content: [{ type: 'text', text: 'Many words. '.repeat(400) }],
+  setUp: trial => Promise.all([act.compaction(trial), act.tool()(trial)]),
+  check({ server: { requests, summaries } }) {
+    const results = [...summaries, requests.at(-1)].map(body => body.split(TOOL_RESULT).length - 1)
+    return String(results) === String([steps - 1, steps / 2, steps / 2]) || `the summaries and the last request held ${results} results`
+  },
+})
+
 const sizes = {
+  'too-large-by-small-steps': growsPastTheLimit(6),
   'too-large-is-compacted': summarised([answer], {
     script: [answer, ...Array(4).fill(tooLarge), answer], requests: 6, waits: [...Array(3), 0],
     check: ({ server: { requests } }) => requests[5].length < requests[4].length || 'the conversation was not compacted',
@@ -125,7 +141,7 @@ const sizes = {
     script: [answer, ...Array(5).fill(tooLarge), answer], requests: 7, waits: [...Array(3), 0, about(8000)], check: undefined,
   }),
   'too-large-for-a-while': summarised([], { script: [answer, ...Array(3).fill(tooLarge), answer], requests: 5, waits: [], check: undefined }),
-  'too-large-for-a-summary-too': summarised([tooLarge], {
+  'too-large-for-a-summary-too': summarised([tooLarge, tooLarge], {
     script: [answer, tooLarge], requests: 7, ends: 'error', quotes: true, waits: [],
     check: trial => !JSON.stringify(trial.all('llm/retry')).includes('CONTEXT_WINDOW') || 'an overflow was logged',
   }),
@@ -135,6 +151,7 @@ const twoRoutes = { setUp: act.spareRoute, check: act.attempts(3) }
 
 const severalRequests = {
   'two-routes': refusedForEver(refuse(503), { ...twoRoutes, waits: [about(1500), about(14_000)] }),
+  'two-routes-cut': failsForEver(cut(start), { ...twoRoutes, waits: [about(1500), about(14_000)] }),
   'two-routes-with-patience': refusedForEver(refuse(503), { ...twoRoutes, ...patience(10), waits: [[5450, 6050], atLeast(600_000)] }),
   'two-routes-with-a-hint': refusedForEver(slowDown(() => '30'), { ...twoRoutes, waits: [capped, atLeast(30_000)] }),
 }
