@@ -475,6 +475,12 @@ var causes_default = [
   },
   {
     advice: "quota",
+    when: [{ statuses: ["429"], words: ["per day", "per-day", "perday", "per_day", "daily", "每日", "今日", "小时的使用上限"] }],
+    en: 'A limit for hours or a day was reached: type "continue" once it has reset.',
+    zh: "达到了几小时或一天的用量上限：等它重置后输入“继续”。"
+  },
+  {
+    advice: "quota",
     when: [
       { statuses: ["429", "none"], words: ["exceeded your current quota", "allocated quota", "usage limit"] },
       { statuses: ["429"], words: ["quota exceeded"] },
