@@ -81,9 +81,9 @@ func chatWithRetries(t *testing.T) {
 	wantRequests(t, m, 1+5, 2)
 	mu.Lock()
 	defer mu.Unlock()
-	for i, want := range []time.Duration{time.Second / 2, 5 * time.Second, 6 * time.Second, 18 * time.Second}[:min(4, len(waits))] {
-		if waits[i] < want*9/10 { // A wait has a jitter of a tenth.
-			t.Errorf("wait %d took %v, want %v", i+1, waits[i], want)
+	for i, want := range []time.Duration{450 * time.Millisecond, 5 * time.Second, 6 * time.Second, 18 * time.Second}[:min(4, len(waits))] {
+		if waits[i] < want { // Jitter may shorten only the first, which is the default one.
+			t.Errorf("wait %d took %v, want at least %v", i+1, waits[i], want)
 		}
 	}
 }

@@ -3,12 +3,14 @@
 package dsh_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -61,9 +63,10 @@ var troubles = map[string]trouble{
 		deepSeek(fmt.Sprint("streamIdleTimeoutMs: ", idleTimeout.Milliseconds())),
 		onlyComments, dshtest.Ending{Requests: 1, Exit: interrupted, Answer: "Let me"}, 2,
 	},
-	"a limit of one minute, on pi-ai":    {"", limitOfAMinute(dshtest.Answer(rescued)), dshtest.FailsAfter(6), 6},
-	"a limit of one minute, on DeepSeek": {deepSeek(""), limitOfAMinute(dshtest.MessagesAnswer(rescued)), dshtest.FailsAfter(1), 6},
-	// The default waits would be over after 16 s. These are 15 s and 30 s.
+	"a limit of one minute, on pi-ai":                      {"", limitOfAMinute(dshtest.Answer(rescued)), dshtest.FailsAfter(6), 6},
+	"a limit of one minute, on DeepSeek":                   {deepSeek(""), limitOfAMinute(dshtest.MessagesAnswer(rescued)), dshtest.FailsAfter(1), 6},
+	"a sticky 400 for 40 s, with a patience of one minute": {"", stickyOutage, dshtest.FailsAfter(1), 6},
+	// The default waits would be over after 16 s. These are about 15 s and 30 s.
 	"an outage within the provider's own backoff, on pi-ai": {piAiWithBackoff, outage(dshtest.Answer(rescued)), dshtest.FailsAfter(1), 3},
 	"an outage within the provider's own backoff, on DeepSeek": {
 		deepSeek(ownBackoff), outage(dshtest.MessagesAnswer(rescued)), dshtest.FailsAfter(1), 3,
@@ -88,6 +91,7 @@ func TestSlowTroublesEndOnlyDSHAlone(t *testing.T) {
 		}
 	}
 	tests["continue goes on from where a task failed"] = func(t *testing.T) { goesOn(t, patched) }
+	tests["a gateway that sends no call ids"] = func(t *testing.T) { withoutIDs(t, plain, patched) }
 	dshtest.SideBySide(t, tests)
 }
 
@@ -103,6 +107,68 @@ func goesOn(t *testing.T, a dshtest.App) {
 	for text, want := range map[string]int{"the first draft": 1, "继续": 1, "the second draft": 0} {
 		if got := strings.Count(m.Requests()[0], text); got != want {
 			t.Errorf("the request holds %q %d times, want %d", text, got, want)
+		}
+	}
+}
+
+// withoutIDs has three tool steps, and then opens the conversation again in DSH alone.
+func withoutIDs(t *testing.T, plain, patched dshtest.App) {
+	notes := []string{"the first note", "the second note", "the third note"}
+	// gateway calls a tool for the first note that it has not been sent, and else answers.
+	gateway := func(u dshtest.User) *dshtest.Model {
+		path := func(i int) string { return filepath.Join(u.Work, fmt.Sprint(i, ".txt")) }
+		for i, note := range notes {
+			fixtures.Check(t, os.WriteFile(path(i), []byte(note), 0o644))
+		}
+		return dshtest.Serve(t, wantsIDs(func(w http.ResponseWriter, body string) {
+			reply := dshtest.Answer(rescued)
+			if i := slices.IndexFunc(notes, func(note string) bool { return !strings.Contains(body, note) }); i >= 0 {
+				reply = dshtest.Stream(dshtest.ToolCall("", "read", dshtest.Object{"file_path": path(i)}), dshtest.Delta(dshtest.Object{}, "tool_calls"))
+			}
+			reply(w, body)
+		}))
+	}
+	u := dshtest.NewUser(t)
+	alone := startInTurn(t, plain, u, gateway(u))
+	if err := alone.Cmd.Wait(); err == nil {
+		t.Errorf("DSH alone finished the task: %s", &alone.Stdout)
+	}
+
+	u = dshtest.NewUser(t)
+	startInTurn(t, patched, u, gateway(u)).Ends(t, dshtest.Ending{Requests: 4, Answer: rescued})
+	m := dshtest.Serve(t, wantsIDs(dshtest.Answer("it goes on")))
+	plain.Start(t, u, m, "--session-id", onlyConversation(t, u), "继续").Ends(t, dshtest.Ending{Requests: 1, Answer: "it goes on"})
+	for _, text := range append(notes, rescued) {
+		if got := strings.Count(m.Requests()[0], text); got != 1 {
+			t.Errorf("the request holds %q %d times, want once", text, got)
+		}
+	}
+}
+
+// wantsIDs refuses a request unless each call in it has an id of its own, and the result that bears it.
+func wantsIDs(reply dshtest.Reply) dshtest.Reply {
+	return func(w http.ResponseWriter, body string) {
+		var request struct {
+			Messages []struct {
+				Calls   []struct{ ID string } `json:"tool_calls"`
+				Answers string                `json:"tool_call_id"`
+			}
+		}
+		valid := json.Unmarshal([]byte(body), &request) == nil
+		var calls, results []string
+		for _, message := range request.Messages {
+			for _, call := range message.Calls {
+				valid = valid && !slices.Contains(calls, call.ID)
+				calls = append(calls, call.ID)
+			}
+			if message.Answers != "" {
+				results = append(results, message.Answers)
+			}
+		}
+		if valid && slices.Equal(calls, results) {
+			reply(w, body)
+		} else {
+			dshtest.Status(400)(w, body)
 		}
 	}
 }
@@ -207,6 +273,14 @@ func outage(answer dshtest.Reply) func(*testing.T, dshtest.User) []dshtest.Reply
 	return func(*testing.T, dshtest.User) []dshtest.Reply {
 		return during(30*time.Second, answer, func(w http.ResponseWriter, _ time.Duration) { dshtest.Status(400)(w, "") })
 	}
+}
+
+// stickyOutage has the error that the requirement names. The fifth request comes within 33 s, and the sixth after 65 s.
+func stickyOutage(t *testing.T, u dshtest.User) []dshtest.Reply {
+	fixtures.Check(t, os.WriteFile(filepath.Join(u.Home, "retry-five.json"), []byte(`{"patienceMinutes": 1}`), 0o644))
+	return during(40*time.Second, dshtest.Answer(rescued), func(w http.ResponseWriter, _ time.Duration) {
+		dshtest.Error(400, "sticky_control_unavailable: "+dshtest.Refusal)(w, "")
+	})
 }
 
 // during refuses for a time that starts with the first request, and then answers.

@@ -6,12 +6,15 @@ import (
 	"bufio"
 	"fmt"
 	"net"
+	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"dsh-retry-five/fixtures"
+	"dsh-retry-five/fixtures/dshtest"
 )
 
 // The tasks that testdata/template.jinja knows.
@@ -151,7 +154,42 @@ func nginxEvents(*testing.T) []event {
 		},
 		alone: result{lost("STREAM_CLOSED"), "200"},
 		ours:  result{answered, "200 200"},
-	}}
+	},
+		outgrown(chat, "160k", dshtest.Answer),
+		// This adapter sends each new message twice more, in DSH's log.
+		outgrown(deepSeek, "360k", dshtest.MessagesAnswer),
+	}
+}
+
+// outgrown has two messages of 100 KB, and a limit on a request's size that lets only one through.
+// llama-server would take minutes to read them, so the model is scripted.
+func outgrown(api, limit string, answer func(string) dshtest.Reply) event {
+	const summary = "The first message was long."
+	padding := strings.Repeat("word ", 20_000)
+	return event{
+		name: "messages outgrow the size limit, on " + api, api: api,
+		play: func(r *run) {
+			model := dshtest.Serve(r.T, func(w http.ResponseWriter, body string) {
+				switch {
+				case dshtest.AsksForASummary(body):
+					answer(summary)(w, body)
+				case strings.Contains(body, summary) && strings.Contains(body, reply):
+					answer(answered.said)(w, body)
+				default:
+					answer("Go on.")(w, body)
+				}
+			})
+			address, err := url.Parse(model.URL)
+			fixtures.Check(r.T, err)
+			proxy := newNginx(r.T)
+			proxy.forward(r.T, &server{port: address.Port()}, "client_max_body_size "+limit+";")
+			r.ask(proxy.server, padding)
+			<-r.ended
+			r.ask(proxy.server, padding+reply)
+		},
+		alone: result{lost("INVALID_REQUEST"), "200 413"},
+		ours:  result{answered, "200( 413){4} 200 200"},
+	}
 }
 
 // occupy starts a request that the proxy takes on, and never sends its body.
