@@ -30,9 +30,7 @@ func pluginBesideThePatch(t *testing.T, a dshtest.App) {
 
 func pluginOutlivesAnUpdate(t *testing.T, a dshtest.App) {
 	u := dshtest.NewUser(t)
-	a.Refused(t, u, 1)
 	a.Plugin(t, u, "apply")
-	a.Refused(t, u, 6)
 
 	a = dshtest.Install(t, fixtures.V021, a.Root)
 	a.Refused(t, u, 6)

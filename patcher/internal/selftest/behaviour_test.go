@@ -62,7 +62,8 @@ func TestUnpatchedPackagesFail(t *testing.T) {
 		{ID: "deepseek/early-close", Seen: 1},
 	}
 	// A case that the control cannot drive would be excused, however it failed.
-	result := run(t, selftest.Options{Subject: unpatched(t)})
+	node := []selftest.Runtime{{Path: fixtures.Must(t, fixtures.Node)}}
+	result := selftest.JudgeOnce(t.Context(), selftest.Options{Runtimes: node, Subject: unpatched(t), Control: unpatched(t)})
 	wantOutcome(t, result, selftest.Failed)
 	// Unpatched, the conversation of this one does not open again, which is what it is about.
 	if !slices.Equal(result.NotDriven, []string{"pi-ai/nameless-call-not-saved"}) {

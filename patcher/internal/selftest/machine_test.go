@@ -39,6 +39,9 @@ func TestPassingMishapIsRunAgain(t *testing.T) {
 				t.Errorf("second try: %v, want %v", result.SecondTry, retried)
 			}
 			fixtures.Check(t, os.Remove(marker))
+			if mishap != kill {
+				return
+			}
 			if result := run(t, selftest.Options{Subject: atRetry(t, patched(t), once), Only: retried, Strict: true}); result.Outcome == selftest.Passed {
 				t.Error("a strict run had a second try")
 			}

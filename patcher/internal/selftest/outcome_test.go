@@ -15,10 +15,11 @@ import (
 // quick is a case that needs no wait.
 var quick = []string{"pi-ai/succeeds-on-1"}
 
-// without returns a host module that makes a package absent.
-func without(pkg string) string {
+// without returns a host module that makes packages absent.
+func without(pkgs ...string) string {
 	return fmt.Sprintf(`import { registerHooks } from 'node:module'
-		registerHooks({ resolve: (name, context, next) => next(name === %q ? name + '-absent' : name, context) })`, pkg)
+		registerHooks({ resolve: (name, context, next) => next(%q.split(' ').includes(name) ? name + '-absent' : name, context) })`,
+		strings.Join(pkgs, " "))
 }
 
 func wantReason(t *testing.T, result selftest.Result, want string) {
@@ -63,16 +64,16 @@ func TestUndrivableCoreIsNotRun(t *testing.T) {
 
 func TestAbsentPackageDoesNotFailAGoodPatch(t *testing.T) {
 	t.Parallel()
-	for pkg, id := range map[string]string{"@deepseek-ai/dsh-llm-deepseek": "deepseek/http-401", "@deepseek-ai/dsh-compaction-basic": "pi-ai/overflow-compacted"} {
-		result := run(t, selftest.Options{
-			Subject: hosted(t, patched(t), without(pkg)),
-			Control: hosted(t, unpatched(t), without(pkg)),
-			Only:    append([]string{id}, quick...),
-		})
-		wantOutcome(t, result, selftest.Passed)
-		if len(result.Cases) != 1 || !slices.Equal(result.NotDriven, []string{id}) || !slices.Equal(result.Lacks, []string{pkg + "-absent"}) {
-			t.Errorf("without %s, result is %+v", pkg, result)
-		}
+	absent, ids := []string{"@deepseek-ai/dsh-compaction-basic", "@deepseek-ai/dsh-llm-deepseek"}, []string{"pi-ai/overflow-compacted", "deepseek/http-401"}
+	result := run(t, selftest.Options{
+		Subject: hosted(t, patched(t), without(absent...)),
+		Control: hosted(t, unpatched(t), without(absent...)),
+		Only:    slices.Concat(ids, quick),
+	})
+	wantOutcome(t, result, selftest.Passed)
+	slices.Sort(result.Lacks)
+	if len(result.Cases) != 1 || !slices.Equal(result.NotDriven, ids) || !slices.Equal(result.Lacks, []string{absent[0] + "-absent", absent[1] + "-absent"}) {
+		t.Errorf("result is %+v", result)
 	}
 }
 
