@@ -949,7 +949,7 @@ function scan(text) {
 }
 function letters(json) {
   const unescaped = (_, code) => code?.length === 4 ? String.fromCharCode(parseInt(code, 16)) : "";
-  return json.replace(/\\(?:u([\da-f]{0,4})|[\\nrtbf])/gi, unescaped).replace(/\d+(\.\d+)?(e[+-]?\d+)?/gi, (number) => String(Number(number))).replace(/[^\p{L}\p{N}]/gu, "");
+  return json.replace(/\\(?:u([\da-f]{0,4})|[\\nrtbf])/gi, unescaped).replace(/\d+(\.\d+)?(e[+-]?\d+)?/gi, (number) => String(Number(number))).replace(/[^\p{L}\p{N}\p{S}\p{Ps}]/gu, "");
 }
 function holdsMore(finished, streamed, bare) {
   const cutInLiteral = /[a-z]$/.test(bare);
@@ -957,7 +957,7 @@ function holdsMore(finished, streamed, bare) {
   return !letters(streamed).startsWith(letters(held));
 }
 function holdsNoValue(text) {
-  return text.length < 100 && /^(""|''|null|none|undefined)*$/i.test(text.replace(/[\s{}[\]()]/g, ""));
+  return text.length < 100 && /^(null|none|undefined)*$/i.test(text.replace(/[\s{}[\]()"'\\]/g, ""));
 }
 function flawOf(agent, id, streamed, finished, takesNothing2 = false) {
   if (/^(\{\s*\})?$/.test(streamed.trim())) return void 0;
@@ -965,7 +965,7 @@ function flawOf(agent, id, streamed, finished, takesNothing2 = false) {
   if (streamed.trim() === "{") return damage;
   if (holdsNoValue(streamed) && holdsNoValue(finished)) {
     const cut = [streamed, streamed.replaceAll('"', "")].some((text) => scan(text).cut);
-    return streamed.includes('"') && cut ? damage : "empty";
+    return cut && (finished !== "{}" || /["']/.test(streamed)) ? damage : "empty";
   }
   return damage === "broken" && takesNothing2 && !scan(streamed).cut ? "empty" : damage;
 }
@@ -1274,8 +1274,9 @@ async function recover(ctx, scope, payload, step, failed) {
   const told = choice === "others-as-overflow" ? { ...failure, code: "CONTEXT_WINDOW_EXCEEDED" } : failure;
   if (told.code === "CONTEXT_WINDOW_EXCEEDED") maybe(() => overflows.set(signal, step));
   async function ifNobody() {
-    if (choice === "others-as-overflow") return halve(step.refusedCompaction, payload);
-    return choice === "others-round-retry" ? retry(full) : void 0;
+    if (choice !== "others-as-overflow") return choice === "others-round-retry" ? retry(full) : void 0;
+    const unlimited = retryPolicy?.mode === "always" && !step.last;
+    return await halve(step.refusedCompaction, payload) ?? (unlimited ? retry(full) : void 0);
   }
   const action = await waysFor(ctx, scope, { ...payload, failure: told }).offer(void 0, ifNobody).catch((error) => void ctx.logger.warn("dsh-retry-five: ignored a failure of another recovery plugin: %o", error));
   overflows.delete(signal);

@@ -31,13 +31,13 @@ function scan(text: string): { bare: string, rest: string, cut: boolean } {
   return { bare, rest: text.slice(at), cut: quoted || depth > 0 }
 }
 
-/** Returns the letters and digits of some JSON, however it spells its escapes and numbers. */
+/** Returns the letters, digits, signs and opening brackets of some JSON, however it spells its escapes and numbers. */
 function letters(json: string): string {
   const unescaped = (_: string, code?: string) => code?.length === 4 ? String.fromCharCode(parseInt(code, 16)) : ''
   return json
     .replace(/\\(?:u([\da-f]{0,4})|[\\nrtbf])/gi, unescaped)
     .replace(/\d+(\.\d+)?(e[+-]?\d+)?/gi, number => String(Number(number)))
-    .replace(/[^\p{L}\p{N}]/gu, '')
+    .replace(/[^\p{L}\p{N}\p{S}\p{Ps}]/gu, '')
 }
 
 /** Whether a finished call holds what no delta did, and so was sent whole. */
@@ -48,9 +48,9 @@ function holdsMore(finished: string, streamed: string, bare: string): boolean {
   return !letters(streamed).startsWith(letters(held))
 }
 
-/** Whether a text holds only brackets, empty strings and words for nothing. */
+/** Whether a text holds only brackets, quotes and words for nothing. */
 function holdsNoValue(text: string): boolean {
-  return text.length < 100 && /^(""|''|null|none|undefined)*$/i.test(text.replace(/[\s{}[\]()]/g, ''))
+  return text.length < 100 && /^(null|none|undefined)*$/i.test(text.replace(/[\s{}[\]()"'\\]/g, ''))
 }
 
 /**
@@ -67,10 +67,10 @@ export function flawOf(
   if (/^(\{\s*\})?$/.test(streamed.trim())) return undefined
   const damage = damageOf(agent, id, streamed, finished)
   if (streamed.trim() === '{') return damage
-  // A cut that falls after a quote may have taken a value.
   if (holdsNoValue(streamed) && holdsNoValue(finished)) {
     const cut = [streamed, streamed.replaceAll('"', '')].some(text => scan(text).cut)
-    return streamed.includes('"') && cut ? damage : 'empty'
+    // DSH alone runs such a cut call if the adapter empties it. One that was cut after a quote may have lost a value.
+    return cut && (finished !== '{}' || /["']/.test(streamed)) ? damage : 'empty'
   }
   return damage === 'broken' && takesNothing && !scan(streamed).cut ? 'empty' : damage
 }

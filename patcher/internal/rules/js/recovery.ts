@@ -39,8 +39,10 @@ export async function recover(
   const told = choice === 'others-as-overflow' ? { ...failure, code: 'CONTEXT_WINDOW_EXCEEDED' } : failure
   if (told.code === 'CONTEXT_WINDOW_EXCEEDED') maybe(() => overflows.set(signal, step))
   async function ifNobody(): Promise<Action> {
-    if (choice === 'others-as-overflow') return halve(step.refusedCompaction, payload)
-    return choice === 'others-round-retry' ? retry(full) : undefined
+    if (choice !== 'others-as-overflow') return choice === 'others-round-retry' ? retry(full) : undefined
+    // Here too, those before llm-retry must not see an unlimited policy decline.
+    const unlimited = retryPolicy?.mode === 'always' && !step.last
+    return await halve(step.refusedCompaction, payload) ?? (unlimited ? retry(full) : undefined)
   }
   const action = await waysFor(ctx, scope, { ...payload, failure: told }).offer(undefined, ifNobody)
     .catch(error => void ctx.logger.warn('dsh-retry-five: ignored a failure of another recovery plugin: %o', error))

@@ -186,12 +186,13 @@ const flaw = (version, ...call) => flawOf({ session: { header: { version } } }, 
 table(flaw, [
   ['none', 0, 'id', '', '{}', undefined],
   ['none, with a blank', 0, 'id', '{ }', '{ }', undefined],
-  ...['null', '{}{}', '{}""', '"{}"', '{""}', 'None', '()'].flatMap(text => [
+  ...['null', '{}{}', '{}""', '"{}"', '{""}', 'None', '()', '"None"', '{}"'].flatMap(text => [
     [`${text}, emptied`, 4, 'id', text, '{}', 'empty'],
     [`${text}, as it came`, 0, 'id', text, text, 'empty'],
   ]),
   ['no value yet', 4, 'id', '{""', '{}', 'broken'],
   ['a lone brace in a string', 0, 'id', '"{"', '"{"', undefined],
+  ['two braces, as they came', 0, 'id', '{{', '{{', 'broken'],
   ['a path and no object', 4, 'id', '"/"', '{}', 'broken'],
   ['deltas with no value, and a whole call', 4, 'a|b', 'null', '{"a":1}', undefined],
   ['words, for a tool with parameters', 4, 'id', 'no arguments', '{}', false, 'broken'],
@@ -218,6 +219,7 @@ table(flaw, [
   ['deltas that stop in a value, where that is closed', 0, 'a|b', '{"a":"x', '{"a":"x"}', 'broken'],
   ['deltas that stop in a value, where it is not', 4, 'a|b', '{"a":"x', '{"a":"x"}', undefined],
   ['deltas that stop short', 0, 'a|b', '{"a":"\\u4e2d', '{"a":"中文"}', undefined],
+  ['deltas that stop before a sign', 0, 'a|b', '{"a":"x', '{"a":"x = ["}', undefined],
   ['deltas that start late', 0, 'a|b', 'st {part"}', '{"a":"first {part"}', undefined],
   ['deltas that stop in a literal', 0, 'a|b', '{ "a": tr', '{"a":true,"n":1}', undefined],
   ['deltas that stop before a literal', 0, 'a|b', '{"force', '{"force":true}', undefined],

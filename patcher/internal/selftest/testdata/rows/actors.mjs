@@ -39,12 +39,12 @@ export async function throwingAdapter(trial) {
 }
 
 /** Switches to the other provider once the listeners after it have given up, if it can read the provider's policy. */
-export function failsOver(trial) {
+export function failsOver(trial, reads = policy => policy?.retryableCodes.includes('SERVER')) {
   let { provider } = trial.route
   changesRequest(() => ({ provider }))(trial)
   trial.ctx.on('agent/request-error', async ({ retryPolicy }, next) => {
     const action = await next()
-    if (action || !retryPolicy?.retryableCodes.includes('SERVER')) return action
+    if (action || !reads(retryPolicy)) return action
     provider = OTHER_PROVIDER
     return { kind: 'retry' }
   })

@@ -140,6 +140,10 @@ const sizes = {
   'too-large-after-compaction-too': summarised([answer], {
     script: [answer, ...Array(5).fill(tooLarge), answer], requests: 7, waits: [...Array(3), 0, about(8000)], check: undefined,
   }),
+  'too-large-and-no-failover-under-an-unlimited-policy': recovers(Array(4).fill(tooLarge), {
+    provider: { retryPolicy: unlimited }, check: act.failedOver(false),
+    beforeRetry: trial => act.failsOver(trial, () => true),
+  }),
   'too-large-for-a-while': summarised([], { script: [answer, ...Array(3).fill(tooLarge), answer], requests: 5, waits: [], check: undefined }),
   'too-large-for-a-summary-too': summarised([tooLarge, tooLarge], {
     script: [answer, tooLarge], requests: 7, ends: 'error', quotes: true, waits: [],
