@@ -155,17 +155,15 @@ func nginxEvents(*testing.T) []event {
 		alone: result{lost("STREAM_CLOSED"), "200"},
 		ours:  result{answered, "200 200"},
 	},
-		outgrown(chat, "160k", dshtest.Answer),
-		// This adapter sends each new message twice more, in DSH's log.
-		outgrown(deepSeek, "360k", dshtest.MessagesAnswer),
+		outgrown(chat, dshtest.Call, dshtest.Answer),
+		outgrown(deepSeek, dshtest.MessagesCall, dshtest.MessagesAnswer),
 	}
 }
 
-// outgrown has two messages of 100 KB, and a limit on a request's size that lets only one through.
-// llama-server would take minutes to read them, so the model is scripted.
-func outgrown(api, limit string, answer func(string) dshtest.Reply) event {
-	const summary = "The first message was long."
-	padding := strings.Repeat("word ", 20_000)
+// outgrown has a conversation pass the limit on a request's size by small steps, so that the first request for its
+// summary is too large as well. llama-server would take minutes to read it, so the model is scripted.
+func outgrown(api string, call func(string, dshtest.Object) dshtest.Reply, answer func(string) dshtest.Reply) event {
+	const summary = "No file was found."
 	return event{
 		name: "messages outgrow the size limit, on " + api, api: api,
 		play: func(r *run) {
@@ -173,22 +171,21 @@ func outgrown(api, limit string, answer func(string) dshtest.Reply) event {
 				switch {
 				case dshtest.AsksForASummary(body):
 					answer(summary)(w, body)
-				case strings.Contains(body, summary) && strings.Contains(body, reply):
+				case strings.Contains(body, summary):
 					answer(answered.said)(w, body)
 				default:
-					answer("Go on.")(w, body)
+					call("read", dshtest.Object{"file_path": fmt.Sprint(strings.Repeat("missing/", 40), len(body))})(w, body)
 				}
 			})
 			address, err := url.Parse(model.URL)
 			fixtures.Check(r.T, err)
 			proxy := newNginx(r.T)
-			proxy.forward(r.T, &server{port: address.Port()}, "client_max_body_size "+limit+";")
-			r.ask(proxy.server, padding)
-			<-r.ended
-			r.ask(proxy.server, padding+reply)
+			proxy.forward(r.T, &server{port: address.Port()}, "client_max_body_size 64k;")
+			r.ask(proxy.server, reply)
 		},
-		alone: result{lost("INVALID_REQUEST"), "200 413"},
-		ours:  result{answered, "200( 413){4} 200 200"},
+		alone: result{lost("INVALID_REQUEST"), "(200 )+413"},
+		// The fifth 413 is the first summary's.
+		ours: result{answered, "(200 )+(413 ){5}200 200"},
 	}
 }
 

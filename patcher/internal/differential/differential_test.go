@@ -109,7 +109,7 @@ func TestTheChecksCatchHarm(t *testing.T) {
 		49:   "request 2 was mended; request 2 lost its name", // With no 400 before it.
 		21:   "request 3 lost its name",                       // The relay has refused one without.
 		133:  "an overflow was offered after the requests [], want [4]",
-		55:   "want 5000 to 5500", // Patience with a 400.
+		63:   "want 5000 to 5500", // Patience with a 400.
 		205:  "",                  // These two have only waits that a server asks for.
 		4363: "",
 	})

@@ -38,10 +38,10 @@ const server = new ModelServer([({ response, url, body }) => {
   const spare = url.startsWith(`/${SPARE}/`)
   const request = read(response.req.headers, body)
   const reply = summarising
-    ? summaryFor(script, number, name)
+    ? summaryFor(script, number, summaries.length, name)
     : (!spare && refusalOf(script, number, request)) || replyTo(script, number, requests.length, spare)
   const sent = reply.status ? `HTTP ${reply.status} ${JSON.stringify(reply.headers ?? {})}` : streamOf(reply, url)
-  if (summarising) summaries.push(requests.length)
+  if (summarising) summaries.push({ ...request, reply, after: requests.length })
   else requests.push({ ...request, reply, sent, spare })
   response.writeHead(reply.status ?? 200, { 'content-type': reply.status ? 'application/json' : 'text/event-stream', ...reply.headers })
   if (reply.status) return response.end('{"error":{"message":"refused"}}')

@@ -16,7 +16,7 @@ const isText = value => typeof value === 'string'
 
 /** Whether a call's arguments are a way to write none, and were not cut. */
 export const holdsNoValue = text =>
-  /^"?(null|None|[\s[\]{}"]*)"?$/.test(text) && text.split(/[[{]/).length <= text.split(/[\]}]/).length
+  /^"?(null|None|[\s[\]{}"\\]*)"?$/.test(text) && text.split(/[[{]/).length <= text.split(/[\]}]/).length
 
 /** Whether a chunk holds a part of the wrong type. An id may be missing. */
 export function isMistyped(chunk) {

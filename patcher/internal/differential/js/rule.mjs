@@ -93,14 +93,18 @@ function overflowOf(requests, fates) {
   return at < CAP && fates.slice(0, at).every(({ failure }) => failure) ? at : undefined
 }
 
-/** A step's fourth 413 is offered once as an overflow, and its summary is asked for once. The log has the provider's error. */
+/**
+ * A step's fourth 413 is offered once as an overflow, and its summary is asked for once. If that gets a 413 too,
+ * so is one of the older half. The log has the provider's error.
+ */
 function* tooLarge({ number, requests, overflows, summaries, retries, error }, fates) {
   const due = overflowOf(requests, fates) ?? ''
   if (String(overflows) !== String(due)) return yield `an overflow was offered after the requests [${overflows}], want [${due}]`
+  const [whole, half] = summaries
+  const [asked, want] = [summaries.map(({ after }) => after), whole?.reply.status ? [due, due] : [due]]
   // In the first step there may be nothing to shorten.
-  if (String(summaries) !== String(due) && (number > 0 || summaries.length > 0)) {
-    yield `a summary was asked for after the requests [${summaries}], want [${due}]`
-  }
+  if (String(asked) !== String(want) && (number > 0 || whole)) yield `a summary was asked for after the requests [${asked}], want [${want}]`
+  if (half?.history.length > whole?.history.length) yield 'the older half is longer than the whole'
   if ([...retries, error].some(logged => logged?.code === OVERFLOW)) yield 'a failure was logged as an overflow'
 }
 

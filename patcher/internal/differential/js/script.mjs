@@ -202,7 +202,7 @@ function step(d, number, last) {
     [number > 1 ? 5 : 1, 'too large', () => [d.pick([good, good, good, bad, () => TOO_LARGE])()]],
   ]
   const [, shape, replies] = d.pick(shapes.flatMap(entry => Array(entry[0]).fill(entry)))
-  return { shape, replies: replies(), summaryFits: d.chance(75) }
+  return { shape, replies: replies(), summariesRefused: d.pick([0, 0, 0, 1, 2]) }
 }
 
 /** What a server sends once its script is over, so that every turn ends. */
@@ -217,7 +217,7 @@ export function scriptOf(seed) {
   const policy = d.pick(['default', 'default', 'default', 'patient', 'patient', 'unlimited', 'off'])
   const style = d.pick([...FAILOVERS.before, ...FAILOVERS.after, ...FAILOVERS.after])
   const failover = d.chance(25) ? { style, up: d.chance(50) } : undefined
-  return {
+  const script = {
     route,
     policy,
     failover,
@@ -231,6 +231,9 @@ export function scriptOf(seed) {
     },
     steps: Array.from({ length }, (_, i) => step(d, i + 1, i === length - 1)),
   }
+  // A tool's error has no half. So that the relay meets one with retries and without, the first tool surely runs.
+  if (script.relay.half) script.steps[0] = { shape: 'sound', replies: [{ kind: 'sound', ...calling(callTo('now', '1x1', {})) }] }
+  return script
 }
 
 /** A reply with one call, whose arguments are text. */
@@ -250,6 +253,6 @@ export function replyTo({ steps, failover }, number, attempt, spare) {
   return replies[attempt] ?? replies.at(-1)
 }
 
-/** Returns the reply to a request for a summary in a step, from 0. It keeps the name of the turn. */
-export const summaryFor = ({ steps }, number, name) =>
-  steps[number].summaryFits ? { parts: [{ text: `${SUMMARY} ${number + 1} of ${name}` }], finish: 'stop' } : TOO_LARGE
+/** Returns the reply to a request for a summary in a step, both from 0. It keeps the name of the turn. */
+export const summaryFor = ({ steps }, number, attempt, name) =>
+  attempt < steps[number].summariesRefused ? TOO_LARGE : { parts: [{ text: `${SUMMARY} ${number + 1} of ${name}` }], finish: 'stop' }
