@@ -18,6 +18,7 @@ func TestEnterInTheGuideOutlivesAnUpdate(t *testing.T) {
 
 func enterOutlivesAnUpdate(t *testing.T, a dshtest.App) {
 	u := dshtest.NewUser(t)
+	a.Refused(t, u, 1)
 
 	// With no Node on PATH the guide goes on without the behaviour test, which has tests of its own.
 	guide := exec.Command(fixtures.Must(t, dshtest.Program), "guide", "--lang=en", a.Root)
