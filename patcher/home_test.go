@@ -123,7 +123,7 @@ func TestThePackageInAProfile(t *testing.T) {
 
 	d.rewrite(filepath.Join(dir, "plugin.mjs"), `(?s).+`, wholeOlder)
 	d.rewrite(filepath.Join(dir, "package.json"), `"version": "\d+`, `"version": "0`)
-	d.says(d.status(), patcher.RetriesStale, true, `an older version of the package dsh-retry-five is switched on in profile "web"`, "uninstall")
+	d.says(d.status(), patcher.RetriesStale, true, `an older version of the plugin dsh-retry-five is switched on in profile "web"`, "uninstall")
 	lists(d.status(), patcher.ByPackage, "package-outdated", true, true)
 	d.rewrite(filepath.Join(dir, "package.json"), `"version": "0`, `"version": "99`)
 	lists(d.status(), patcher.ByPackage, "package", true, false)

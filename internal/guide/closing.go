@@ -81,18 +81,15 @@ func (c *closing) modules() (lines []msg.Text) {
 		lines = append(lines, msg.T("the plugin is in DSH's home, %s", "插件位于 DSH 数据目录 %s", r.Plugin.Home))
 	}
 	if r.Retries.By == patcher.ByPackage {
-		lines = append(lines, msg.T("the package that DSH installed does the retrying", "重试由 DSH 安装的插件包完成"))
+		lines = append(lines, msg.T("the plugin in DSH's Plugins page does the retrying", "重试由 DSH“插件”页面中的插件完成"))
 	}
 	return lines
 }
 
 // subject names what a command worked on.
 func subject(r *patcher.Report) msg.Text {
-	switch {
-	case r.Route != patcher.Plugin:
+	if r.Route != patcher.Plugin {
 		return msg.T("the patch", "补丁")
-	case r.Retries.By == patcher.ByPackage:
-		return msg.T("the package", "插件包")
 	}
 	return msg.T("the plugin", "插件")
 }

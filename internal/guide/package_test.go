@@ -24,11 +24,11 @@ func TestSeesThePackageAndLeavesItToDSH(t *testing.T) {
 	before := fixtures.Snapshot(t, c.home)
 	term := c.guide()
 	answer(term, "", "Retries are in force", `switched on in profile "web"`, "1 Check")
-	term.Expect("Closing report", "Test the package:", "Retries are on")
+	term.Expect("Closing report", "Test the plugin:", "Retries are on")
 	term.Exit(0)
 
 	term = c.guide()
-	answer(term, "2", "2 Tell me how to remove the package")
+	answer(term, "2", "2 Tell me how to remove the plugin")
 	term.Expect("Nothing was changed: in DSH's Plugins page", "Uninstall")
 	term.Exit(0)
 	fixtures.Snapshot(t, c.home).MustEqual(t, "the computer", before)
@@ -36,7 +36,7 @@ func TestSeesThePackageAndLeavesItToDSH(t *testing.T) {
 	fixtures.Check(c, c.command("apply", "--no-test", root).Run())
 	term = c.guide()
 	answer(term, "3", "3 Undo: take out the patch")
-	term.Expect(`Undone, but the package is still switched on in profile "web"`, "Plugins page")
+	term.Expect(`Undone, but the plugin is still switched on in profile "web"`, "Plugins page")
 	term.Exit(0)
 	c.holds(root, false, false)
 }
@@ -45,7 +45,7 @@ func TestSeesAPackageThatIsSwitchedOff(t *testing.T) {
 	c := newComputer(t)
 	c.addPackage(false)
 	term := c.guide()
-	answer(term, "q", "Retries are not in force", `switched off in profile "web"`, "1 Turn retries on", "switch the package on in DSH's Plugins page")
+	answer(term, "q", "Retries are not in force", `switched off in profile "web"`, "1 Turn retries on", "switch the plugin on in DSH's Plugins page")
 	term.Exit(0)
 }
 
@@ -55,8 +55,8 @@ func TestSaysHowToUpgradeAnOlderPackage(t *testing.T) {
 	c.write("profiles/web/node_modules/dsh-retry-five/package.json", `{"name": "dsh-retry-five", "version": "0.9.0", "dsh": {"bundle": {"patch": "./cordis.patch.yml"}}}`)
 	c.write("profiles/web/node_modules/dsh-retry-five/plugin.mjs", "export function apply() {}\n")
 	term := c.guide()
-	answer(term, "", `an older version of the package dsh-retry-five is switched on in profile "web"`, "1 Bring retries up to date")
-	term.Expect("-----", "Plugins page", "uninstall the package")
+	answer(term, "", `an older version of the plugin dsh-retry-five is switched on in profile "web"`, "1 Bring retries up to date")
+	term.Expect("-----", "Plugins page", "uninstall the plugin")
 	term.Exit(1)
 	c.holds(root, false, false)
 }

@@ -12,7 +12,7 @@ func (t *target) whatTurnOnDoes() (details []msg.Text) {
 		details = append(details, msg.T("Patches three parts of DSH's own code, and keeps a backup.", "给 DSH 自身的三处代码打补丁，并保留备份。"))
 	}
 	if t.onlyIdlePackage() {
-		details = append(details, msg.T("Or quit, and switch the package on in DSH's Plugins page.", "也可以退出本程序，改在 DSH 的“插件”页面中启用插件包。"))
+		details = append(details, msg.T("Or quit, and switch the plugin on in DSH's Plugins page.", "也可以退出本程序，改在 DSH 的“插件”页面中启用插件。"))
 	}
 	return details
 }

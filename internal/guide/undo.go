@@ -18,7 +18,7 @@ func (t *target) undoLabel() msg.Text {
 	case t.patient:
 		return msg.T("Undo: go back to the default waits", "撤销：恢复默认的等待时间")
 	}
-	return msg.T("Tell me how to remove the package", "告诉我怎样移除插件包")
+	return msg.T("Tell me how to remove the plugin", "告诉我怎样移除插件")
 }
 
 func (t *target) whomUndoTouches() (details []msg.Text) {
@@ -63,7 +63,7 @@ func (g *guide) undo(t *target) ending {
 		}
 	}
 	if on := profilesOn(report); len(on) > 0 {
-		return ending{text: msg.T("Undone, but the package is still switched on in profile %s: %s.", "已撤销，但插件包在 profile %s 中仍处于启用状态：%s。", strings.Join(on, ", "), uninstall)}
+		return ending{text: msg.T("Undone, but the plugin is still switched on in profile %s: %s.", "已撤销，但插件在 profile %s 中仍处于启用状态：%s。", strings.Join(on, ", "), uninstall)}
 	} else if report.Retries != nil && report.Retries.InForce {
 		return notYet(report)
 	}

@@ -34,7 +34,7 @@ func (h *Home) Targets(pending bool) (subject, control selftest.Target, err erro
 			return subject, control, err
 		}
 	case code == nil && slices.ContainsFunc(h.State.Profiles, func(p Profile) bool { return p.Used && p.Package != plugin.Absent }):
-		return subject, control, msg.Refuse("test-not-run", msg.T("the package is switched off or damaged", "插件包已停用或已损坏"),
+		return subject, control, msg.Refuse("test-not-run", msg.T("the plugin in DSH's Plugins page is switched off or damaged", "DSH“插件”页面中的插件已停用或已损坏"),
 			msg.T("run status, which says what to do", "请运行 status，它会给出下一步"))
 	case code == nil:
 		return subject, control, msg.Refuse("test-not-run", msg.T("the plugin is not installed in %s", "%s 中没有安装插件", h.State.Label),

@@ -73,13 +73,13 @@ func (f Facts) notThere(s steps) []row {
 	}}, each(h.Profiles, func(p home.Profile) row {
 		return row{
 			code: "package-incomplete", fits: p.Package == plugin.Incomplete, about: ByPackage, answer: no.when(p.Used), state: Stale,
-			cause: msg.T("the files of the package dsh-retry-five in %s are missing or damaged", "%s 中插件包 dsh-retry-five 的文件缺失或已损坏", named(p)),
+			cause: msg.T("the files of the plugin dsh-retry-five in %s are missing or damaged", "%s 中插件 dsh-retry-five 的文件缺失或已损坏", named(p)),
 			next:  reinstallPackage,
 		}
 	}), each(h.Profiles, func(p home.Profile) row {
 		return row{
 			code: "package-off", fits: p.Package.Whole() && !p.On, about: ByPackage, answer: no.when(p.Used), state: Disabled,
-			cause: msg.T("the package dsh-retry-five is switched off in %s", "插件包 dsh-retry-five 在 %s 中已停用", named(p)),
+			cause: msg.T("the plugin dsh-retry-five is switched off in %s", "插件 dsh-retry-five 在 %s 中已停用", named(p)),
 			next: msg.T("Switch it on in DSH's Plugins page, or take out the row of cordis.patch.yml that disables it.",
 				"请在 DSH 的“插件”页面中启用它，或删去 cordis.patch.yml 中禁用它的条目。"),
 		}
@@ -171,8 +171,8 @@ func (f Facts) notLoaded(lead Copy, s steps) []row {
 	}}, each(h.Profiles, func(p home.Profile) row {
 		return row{
 			code: "package-failed", fits: p.Used && p.On && p.Failed && !f.passedNow(), about: ByPackage, answer: maybe, state: Unsure,
-			cause: msg.T("the package dsh-retry-five in %s has failed the behaviour test on this version (harness %s)",
-				"%s 中的插件包 dsh-retry-five 在此版本（Harness %s）上未通过行为测试", named(p), a.Harness),
+			cause: msg.T("the plugin dsh-retry-five in %s has failed the behaviour test on this version (harness %s)",
+				"%s 中的插件 dsh-retry-five 在此版本（Harness %s）上未通过行为测试", named(p), a.Harness),
 			next: reinstallPackage,
 		}
 	}))
@@ -213,7 +213,7 @@ func (f Facts) atWork(lead Copy, s steps) []row {
 	}}, each(h.Profiles, func(p home.Profile) row {
 		return row{
 			code: "package-outdated", fits: p.On && p.Package == plugin.Outdated, about: ByPackage, answer: yes.when(p.Used), state: Stale,
-			cause: msg.T("an older version of the package dsh-retry-five is switched on in %s", "%s 中启用的是旧版的插件包 dsh-retry-five", named(p)),
+			cause: msg.T("an older version of the plugin dsh-retry-five is switched on in %s", "%s 中启用的是旧版的插件 dsh-retry-five", named(p)),
 			next:  reinstallPackage,
 		}
 	}), []row{{

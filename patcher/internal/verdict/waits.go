@@ -51,7 +51,7 @@ func (f Facts) aboutWaits(lead Copy, r *Verdict) []row {
 	older := map[Copy]struct{ name, renew msg.Text }{
 		ByPatch:   {msg.T("patch", "补丁"), runApply},
 		ByPlugin:  {msg.T("plugin", "插件"), addPlugin},
-		ByPackage: {msg.T("package", "插件包"), reinstallPackage},
+		ByPackage: {msg.T("plugin", "插件"), reinstallPackage},
 	}[lead]
 
 	return []row{unusable(f.Home.Label, f.Home.Patience), {

@@ -19,8 +19,8 @@ var (
 	addPlugin        = msg.T("Run %s.", "请运行%s。", support.Command("apply --route plugin"))
 	restart          = msg.T("Quit DSH completely (also from the tray), and start it again.", "请完全退出 DSH（包括托盘图标）后重新启动。")
 	sendDiagnosis    = msg.T("Please %s.", "%s。", support.DiagnoseTest)
-	reinstallPackage = msg.T(`In DSH's Plugins page or with "dsh plugin", uninstall the package and add its newest version.`,
-		"请在 DSH 的“插件”页面（或用“dsh plugin”命令）卸载该插件包，再添加它的最新版本。")
+	reinstallPackage = msg.T(`In DSH's Plugins page or with "dsh plugin", uninstall the plugin and add its newest version.`,
+		"请在 DSH 的“插件”页面（或用“dsh plugin”命令）卸载该插件，再添加它的最新版本。")
 	elsewhere = msg.T("That matters only if you use that DSH home: this install uses another.", "不过它在另一个 DSH 数据目录中，此安装不使用该目录。")
 )
 
@@ -70,7 +70,7 @@ func (f Facts) steps(lead Copy) steps {
 }
 
 func switchedOn(profiles ...home.Profile) msg.Text {
-	return msg.T("the package dsh-retry-five is switched on in %s", "插件包 dsh-retry-five 已在 %s 中启用", named(profiles...))
+	return msg.T("the plugin dsh-retry-five is switched on in %s", "插件 dsh-retry-five 已在 %s 中启用", named(profiles...))
 }
 
 func named(profiles ...home.Profile) msg.Text {
