@@ -163,8 +163,8 @@ func TestHistory(t *testing.T) {
 	t.Parallel()
 	dshtest.SideBySide(t, map[string]func(*testing.T){
 		"of a home":                  dshtest.On(fixtures.V021, historyOfAHome),
-		"of a relay with no balance": dshtest.On(fixtures.V021, historyOfARelay),
-		"of a patient task":          dshtest.On(fixtures.V021, historyOfAPatientTask),
+		"of a relay with no balance": historyOfARelay,
+		"of a patient task":          historyOfAPatientTask,
 		"of an expired sign-in":      historyOfAnExpiredSignIn,
 	})
 }
@@ -232,8 +232,8 @@ func historyOfAHome(t *testing.T, a dshtest.App) {
 	}
 }
 
-func historyOfARelay(t *testing.T, a dshtest.App) {
-	u := dshtest.NewUser(t)
+func historyOfARelay(t *testing.T) {
+	a, u := unpatched(t), dshtest.NewUser(t)
 	a.Plugin(t, u, "apply", "--no-test")
 	m := dshtest.Serve(t, dshtest.Status(502), dshtest.Error(403, "用户额度不足: "+dshtest.Refusal))
 	a.Start(t, u, m, "hello").Ends(t, dshtest.FailsAfter(6))
@@ -251,8 +251,8 @@ func historyOfARelay(t *testing.T, a dshtest.App) {
 }
 
 // The log shows that DSH waits as the patience command has said.
-func historyOfAPatientTask(t *testing.T, a dshtest.App) {
-	u := dshtest.NewUser(t)
+func historyOfAPatientTask(t *testing.T) {
+	a, u := unpatched(t), dshtest.NewUser(t)
 	a.Plugin(t, u, "apply", "--no-test")
 	a.RetryFive(t, "patience", "--home", u.Home, "1分钟")
 	down := dshtest.Status(503)

@@ -53,10 +53,11 @@ func beside(ages ...age) (all []mix) {
 
 var alone = mix{row: none, pkg: none}
 
-func TestMixesWithTheLastRelease(t *testing.T) {
+func TestMixesWithTheFirstAndLastRelease(t *testing.T) {
 	t.Parallel()
 	retryAsOne(t, map[build][]mix{
 		whole(today):         {alone, {row: stored.Fourth, pkg: none}, {row: none, pkg: stored.Fourth}, {none, none, true}},
+		whole(stored.First):  {{row: today, pkg: none}},
 		whole(stored.Fourth): {{row: today, pkg: none}, {row: none, pkg: today}},
 	})
 }

@@ -9,15 +9,13 @@ import (
 
 	"dsh-retry-five/fixtures"
 	"dsh-retry-five/fixtures/dshtest"
-	"dsh-retry-five/fixtures/stored"
 )
 
 func TestThePlugin(t *testing.T) {
 	t.Parallel()
 	dshtest.SideBySide(t, map[string]func(*testing.T){
-		"serves the Python SDK":            pluginServesThePythonSDK,
-		"in an awkward home":               func(t *testing.T) { pluginInAnAwkwardHome(t, unpatched(t)) },
-		"beside the first release's patch": pluginBesideTheFirstPatch,
+		"serves the Python SDK": pluginServesThePythonSDK,
+		"in an awkward home":    func(t *testing.T) { pluginInAnAwkwardHome(t, unpatched(t)) },
 	})
 }
 
@@ -42,11 +40,4 @@ func pluginInAnAwkwardHome(t *testing.T, a dshtest.App) {
 		t.Fatalf("the plugin's row should still be there: %v", err)
 	}
 	a.Refused(t, u, 1)
-}
-
-func pluginBesideTheFirstPatch(t *testing.T) {
-	u, a := dshtest.NewUser(t), dshtest.Install(t, fixtures.V021, t.TempDir())
-	a.Plugin(t, u, "apply", "--no-test")
-	fixtures.Check(t, stored.First.Patch(a.Root))
-	a.Refused(t, u, 6)
 }
