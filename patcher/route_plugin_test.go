@@ -317,10 +317,10 @@ func TestTestTakesThePackageWhereThatIsAllThereIs(t *testing.T) {
 	// A failure is recorded until a test passes.
 	mend := d.spoilRetry()
 	_, err = patcher.Test(t.Context(), root, patcher.Options{Node: node})
-	d.refused(err, "test-failed", "package's newest version")
-	d.says(d.status(), patcher.RetriesUnsure, false, `package dsh-retry-five in profile "web" has failed`, "newest")
+	d.refused(err, "test-failed", "plugin's newest version in DSH")
+	d.says(d.status(), patcher.RetriesUnsure, false, `plugin dsh-retry-five in profile "web" has failed`, "newest")
 	mend()
-	d.says(d.ok(patcher.Test(t.Context(), root, patcher.Options{Node: node})), patcher.RetriesOn, true, "package", "")
+	d.says(d.ok(patcher.Test(t.Context(), root, patcher.Options{Node: node})), patcher.RetriesOn, true, `switched on in profile "web"`, "")
 	fixtures.Snapshot(t, d.home).MustEqual(t, "the home", before)
 }
 
