@@ -255,7 +255,7 @@ function withCode({ message }, { code }) {
   return code && message && !String(message).includes(code) ? `${message} (${code})` : message;
 }
 
-var asking = /* @__PURE__ */ new WeakMap();
+var tracked = /* @__PURE__ */ new WeakMap();
 function retryAfter(header, now) {
   const text = String(header("retry-after")).trim();
   const date = Date.parse(text.endsWith("GMT") ? text : `${text} GMT`);
@@ -274,14 +274,14 @@ function onStart(request, method, path, upgrade) {
   wire.busy = own;
   wire.request = request;
   if (own) wire.code = void 0;
-  asking.set(request, { wire, own });
+  tracked.set(request, { wire, own });
 }
 function onSend({ request, socket }) {
-  const asked = asking.get(request);
+  const asked = tracked.get(request);
   if (asked?.own) asked.wire.fetched = { request, socket };
 }
 function onAnswer(request, status = 0, headers = {}) {
-  const asked = asking.get(request);
+  const asked = tracked.get(request);
   if (asked === void 0 || asked.answered || status >= 100 && status < 200) return;
   asked.answered = true;
   const { wire, own } = asked;
@@ -296,7 +296,7 @@ function onAnswer(request, status = 0, headers = {}) {
 }
 function onError(request, error) {
   onAnswer(request);
-  const asked = asking.get(request);
+  const asked = tracked.get(request);
   if (asked?.own && asked.wire.request === request && asked.wire.status === 0) asked.wire.code ??= codeOf(error);
 }
 function onProgress(progress) {
@@ -311,7 +311,7 @@ function listen(ctx) {
     "undici:request:create": ({ request }) => onStart(request, request.method, request.path, request.upgrade),
     "undici:client:sendHeaders": onSend,
     "undici:request:headers": onResponse,
-    "undici:request:bodyChunkReceived": ({ request, chunk }) => hear(asking.get(request), request, chunk),
+    "undici:request:bodyChunkReceived": ({ request, chunk }) => hear(tracked.get(request), request, chunk),
     "undici:request:error": ({ request, error }) => onError(request, error),
     "http.client.request.created": ({ request }) => onStart(request, request.method, request.path),
     "http.client.response.finish": onResponse,
@@ -912,16 +912,16 @@ function doubtOf(kind, { calls, flawed, said, thought, text }) {
   if (/<\/?[｜|]+DSML[｜|][^<>]*>?$/.test(text.trimEnd().slice(-200))) return "a tool call as text";
   return kind === "tool-calls" && text.length < 400 ? "no tool call, though it announced one" : void 0;
 }
-function outcomeOf(kind, reply, asking2) {
+function outcomeOf(kind, reply, asking) {
   const callsDropped = kind === "max-tokens" && reply.refused !== "a part of the wrong type";
   if (reply.refused && !callsDropped) return sent("upstream", reply.refused, "MALFORMED_RESPONSE");
-  const spent = reply.outputTokens >= (asking2.maxTokens ?? Infinity);
+  const spent = reply.outputTokens >= (asking.maxTokens ?? Infinity);
   const blank = !reply.said && !reply.thought && reply.calls === 0;
-  if (blank && asking2.firstStep && kind !== "max-tokens" && !spent) {
+  if (blank && asking.firstStep && kind !== "max-tokens" && !spent) {
     return sent("upstream", "an empty reply", "EMPTY_RESPONSE");
   }
   const doubt = doubtOf(kind, reply);
-  if (!asking2.kept) return doubt && asking2.mayAsk && !spent ? sent("doubt", doubt, "DOUBTFUL_REPLY") : void 0;
+  if (!asking.kept) return doubt && asking.mayAsk && !spent ? sent("doubt", doubt, "DOUBTFUL_REPLY") : void 0;
   const worse = doubt ?? (kind === "max-tokens" ? "a reply that hit its token limit" : void 0);
   if (worse === void 0) return void 0;
   return { ...sent("doubt", worse, "DOUBTFUL_REPLY"), final: spent || doubt === void 0 };

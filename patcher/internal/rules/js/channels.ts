@@ -9,7 +9,7 @@ import { channels, PROGRESS_CHANNEL, type Progress } from './signals.ts'
 import { reading, shows, sockets, type Asked } from './wire.ts'
 import { codeOf, hear } from './words.ts'
 
-const asking = new WeakMap<object, Asked>()
+const tracked = new WeakMap<object, Asked>()
 
 /** Returns the wait in ms that a response's headers ask for. */
 export function retryAfter(header: (name: string) => unknown, now: number): number | undefined {
@@ -31,17 +31,17 @@ function onStart(request: object, method: unknown, path: unknown, upgrade?: unkn
   wire.busy = own
   wire.request = request
   if (own) wire.code = undefined
-  asking.set(request, { wire, own })
+  tracked.set(request, { wire, own })
 }
 
 function onSend({ request, socket }: Fetched): void {
-  const asked = asking.get(request)
+  const asked = tracked.get(request)
   if (asked?.own) asked.wire.fetched = { request, socket }
 }
 
 /** Notes a request's answer, or with no status that it got none. */
 function onAnswer(request: object, status = 0, headers: any = {}): void {
-  const asked = asking.get(request)
+  const asked = tracked.get(request)
   if (asked === undefined || asked.answered || (status >= 100 && status < 200)) return
   asked.answered = true
   const { wire, own } = asked
@@ -61,7 +61,7 @@ function onAnswer(request: object, status = 0, headers: any = {}): void {
 /** Notes a request's error. An HTTP/2 stream has closed by then. */
 function onError(request: object, error: unknown): void {
   onAnswer(request)
-  const asked = asking.get(request)
+  const asked = tracked.get(request)
   if (asked?.own && asked.wire.request === request && asked.wire.status === 0) asked.wire.code ??= codeOf(error)
 }
 
@@ -81,7 +81,7 @@ export function listen(ctx: Context): void {
     'undici:request:create': ({ request }) => onStart(request, request.method, request.path, request.upgrade),
     'undici:client:sendHeaders': onSend,
     'undici:request:headers': onResponse,
-    'undici:request:bodyChunkReceived': ({ request, chunk }) => hear(asking.get(request), request, chunk),
+    'undici:request:bodyChunkReceived': ({ request, chunk }) => hear(tracked.get(request), request, chunk),
     'undici:request:error': ({ request, error }) => onError(request, error),
     'http.client.request.created': ({ request }) => onStart(request, request.method, request.path),
     'http.client.response.finish': onResponse,

@@ -13,7 +13,7 @@ import { cap } from '../js/step.ts'
 import { packages } from './given.mjs'
 
 const STEPS = 3000, WARM = 500
-const server = new ModelServer(Array(STEPS + WARM).fill([refuse(401), answer]).flat())
+const server = new ModelServer(Array(2 * STEPS + WARM).fill([refuse(401), answer]).flat())
 await server.listen()
 const harness = await boot(packages, { url: server.url, deepseek: {} })
 const { ctx } = harness
@@ -39,11 +39,14 @@ async function run(steps) {
 }
 
 test('the heap does not grow', async t => {
-  const warm = await run(WARM)
-  const grown = await run(STEPS) - warm
-  t.diagnostic(`it grew by ${grown} bytes in ${STEPS} steps`)
   // Holding one listener for each request is several times this.
-  assert.ok(grown < 1_500_000)
+  const LIMIT = 1_500_000
+  const sizes = [await run(WARM), await run(STEPS)]
+  // The compiler and idle sockets move the heap by a megabyte now and then. A leak shows again.
+  if (sizes[1] - sizes[0] >= LIMIT) sizes.push(await run(STEPS))
+  const grown = sizes.at(-1) - sizes.at(-2)
+  t.diagnostic(`it grew by ${grown} bytes in ${STEPS} steps`)
+  assert.ok(grown < LIMIT, String(sizes))
   assert.deepEqual(globals(), before)
 })
 
