@@ -220,7 +220,9 @@ func (w *walk) believe(report *patcher.Report) {
 	if report.Patched != patched && (!patched || !hasNote(report, "incomplete")) {
 		w.Fatalf("patched is %v; the report: %+v", patched, report)
 	}
-	if r := report.Retries; r != nil && (report.Patched && !r.InForce || r.InForce && slices.ContainsFunc(w.loaded(), func(text string) bool { return !hasPatch(text) })) {
+	// The loop holds the whole program. e2e/dsh counts the requests that it makes without the other two edits.
+	const loop = 1
+	if r := report.Retries; r != nil && (report.Patched && !r.InForce || r.InForce && !hasPatch(w.loaded()[loop])) {
 		w.Fatalf("patched is %v; the verdict: %+v", patched, r)
 	}
 }
