@@ -11,7 +11,7 @@ const unlimited = { retryPolicy: { mode: 'always' } }
 function given({ number = 1, requests = 1, code = 'SERVER', status, hintMs, origin = 'upstream', overheard, ...rest }) {
   const failure = { code, providerRetryAfterMs: hintMs }
   const failed = { origin, overheard, failure, status, requests }
-  const step = Array(number).fill(failed).reduce(count, newStep(''))
+  const step = Array(number - 1).fill({ ...failed, ...rest.earlier }).concat(failed).reduce(count, newStep(''))
   return [{ ...step, ...rest }, failed, { failure, retryPolicy: usual, ...rest }]
 }
 
@@ -35,6 +35,7 @@ table(first, [
   ['before the last attempt of several requests', { requests: 3 }, 'others-first'],
   ['the third 413', { number: 3, status: 413, code: 'X' }, 'others-first'],
   ['the fourth 413', { number: 4, status: 413, code: 'X' }, 'others-as-overflow'],
+  ['a first 413 after three other failures', { number: 4, status: 413, code: 'X', earlier: { status: 503 } }, 'others-first'],
   ['the fifth 413', { number: 5, status: 413, code: 'X' }, 'others-first'],
   ['another failure after the fourth 413', { number: 5, tooLarge: 4 }, 'others-first'],
   ['before a short wait of patience', { number: 2, patient: true }, 'all-in-order'],

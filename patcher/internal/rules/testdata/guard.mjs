@@ -1,6 +1,7 @@
 // The guard, and what it leans on, without DSH.
 
 import assert from 'node:assert/strict'
+import { getEventListeners } from 'node:events'
 import { test } from 'node:test'
 import { guard } from '../js/guard.ts'
 import { unlessHung } from '../js/hang.ts'
@@ -60,6 +61,12 @@ test('after a doubt, an attempt may be silent for twice as long as that took, an
     await attempt()
     assert.deepEqual(limits, [undefined, quietMs])
   }
+})
+
+test("an attempt leaves no listener on its turn's signal", async () => {
+  const { signal } = new AbortController()
+  await Array.fromAsync(guard({}, agent(), { signal }, follow(thought), running))
+  assert.deepEqual(getEventListeners(signal, 'abort'), [])
 })
 
 test('a kept reply stands if asking for a retry throws', async () => {

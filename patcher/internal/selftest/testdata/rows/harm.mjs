@@ -1,7 +1,7 @@
 // Where retries could cost a task that DSH alone would finish, or run a tool on what the model did not write.
 
 import { patience, summarised, tenMinutes } from '../../js/cases-layers.mjs'
-import { about, atLeast, capped, failsForEver, likeTheApp, localFault, recovers, refusedForEver, stands, unlimited } from '../../js/rows.mjs'
+import { about, atLeast, capped, failsForEver, likeTheApp, localFault, patient, recovers, refusedForEver, stands, unlimited } from '../../js/rows.mjs'
 import * as act from './actors.mjs'
 import {
   ANSWER, answer, callWith, cut, finish, keepAlive, overflow, PARTIAL, reasoning, refuse, reply, slowDown, start, stream, text, TOOL, TOOL_RESULT,
@@ -94,6 +94,9 @@ const others = {
   }),
   'failover-takes-no-long-wait': recovers([...Array(4).fill(refuse(429)), slowDown(() => '60')], {
     setUp: act.failsOver, check: act.failedOver(true), waits: [...Array(4), capped],
+  }),
+  'failover-keeps-own-waits': recovers([refuse(401)], {
+    provider: { retryPolicy: patient }, setUp: act.failsOver, check: act.failedOver(true), waits: [5000],
   }),
   'failover-before-a-long-wait': recovers(Array(3).fill(refuse(503)), {
     ...patience(10), setUp: act.failsOver, check: act.failedOver(true), waits: tenMinutes.with(2, about(2000)),

@@ -62,6 +62,9 @@ const summaries = {
   }),
   'summary-hits-its-limit': notRepaired([reply('length', text(ANSWER))], 1),
   'summary-retry-after': summarised([slowDown(() => '7'), answer], { summaryWaits: [atLeast(7000)] }),
+  'summary-last-wait-as-asked': summarised([...Array(5).fill(slowDown(() => '30')), answer], {
+    summaryWaits: [...Array(4).fill(capped), atLeast(30_000)],
+  }),
   'summary-own-waits': summarised([refuse(503), answer], { provider: { retryPolicy: patient }, summaryWaits: [5000] }),
   'summary-patient': summarised([...Array(5).fill(refuse(503)), answer], { ...patience(10), summaryWaits: tenMinutes }),
   'summary-refused-is-not-patient': summarised([refuse(400), refuse(422), answer], { ...patience(10), summaryWaits: usual.slice(0, 2) }),

@@ -66,8 +66,8 @@ const asksForTitle = act.middleware(async function* (next, trial, options) {
 })
 
 /** Asks the model for something else before each request, as a plugin that describes pictures does. */
-const asksAside = act.middleware(async function* (next, trial, options) {
-  if (options.sessionId !== undefined) await Array.fromAsync(trial.ctx.llm.stream({ ...options, sessionId: undefined }))
+const asksAside = changes => act.middleware(async function* (next, trial, options) {
+  if (options.sessionId !== undefined) await Array.fromAsync(trial.ctx.llm.stream({ ...options, ...changes, sessionId: undefined }))
   yield* next()
 })
 
@@ -182,7 +182,8 @@ const own = {
     'header-that-fetch-refuses': refusedSetting('pi-ai', { headers: { 'x-app': '小助手' } }, { headers: { 'transfer-encoding': 'chunked' } }),
     // Each attempt is a redirect and a refusal.
     'redirect-not-counted': refusedForEver(answer, { script: Array(6).fill([redirect, refuse(401)]).flat(), requests: 12 }),
-    'side-request-not-counted': refusedForEver(answer, { script: Array(6).fill([answer, refuse(401)]).flat(), setUp: asksAside, requests: 12 }),
+    'side-request-not-counted': refusedForEver(answer, { script: Array(6).fill([answer, refuse(401)]).flat(), setUp: asksAside(), requests: 12 }),
+    'failed-side-request-not-counted': refusedForEver(refuse(401), { setUp: asksAside({ messages: [] }), requests: 12 }),
     'router-not-counted': refusedForEver(answer, { script: [answer, refuse(401)], setUp: routesByModel, requests: 7, waits: 'any' }),
     'router-not-judged': recovers([reply('stop', reasoning('route'))], {
       setUp: routesWithTheSignal, waits: 'any', check: ({ routed }) => routed.at(-1).reason.kind === 'stop' || "a plugin's own request was judged",
