@@ -18,7 +18,7 @@ const (
 	AdviceForbidden   Advice = "forbidden"
 	AdviceSignIn      Advice = "sign-in"
 	AdviceBalance     Advice = "balance"
-	AdviceQuota       Advice = "quota" // a spent balance, or a minute's limit
+	AdviceQuota       Advice = "quota" // a limit that will reset, or else a spent balance
 	AdviceCertificate Advice = "certificate"
 	AdviceOutage      Advice = "outage"  // down, busy or out of reach
 	AdviceUnclear     Advice = "unclear" // upstream, and an outage or not
